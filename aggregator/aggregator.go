@@ -6,14 +6,15 @@
 package aggregator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
+	"path/filepath"
+	"runtime"
 	"time"
 
-	"github.com/seqdav/seqdav/aggregator/columns"
 	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/reports"
@@ -23,6 +24,7 @@ import (
 type Aggregator struct {
 	config     Config
 	zone       *time.Location
+	limits     Limits
 	store      fs.Store
 	catalog    *reports.Catalog
 	cacheDir   string
@@ -34,8 +36,12 @@ func New(config Config, stored fs.Store, cacheDir string, openEngine OpenEngine)
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	zone, err := time.LoadLocation(config.Timezone)
-	return &Aggregator{config, zone, stored, reports.NewCatalog(stored), cacheDir, openEngine}, err
+	zone, _ := time.LoadLocation(config.Timezone) // validated, as is the memory
+	memory, _ := config.memoryLimit()
+	// DuckDB needs about this much for each of its threads.
+	cores := min(cmp.Or(config.Cores, runtime.GOMAXPROCS(0)), int(memory/200e6))
+	catalog := reports.NewCatalog(stored, filepath.Join(cacheDir, "partitions"))
+	return &Aggregator{config, zone, Limits{memory, cores, config.Timezone}, stored, catalog, cacheDir, openEngine}, nil
 }
 
 // Options narrows or widens a run. The zero value refreshes all that is stale.
@@ -51,59 +57,57 @@ type Options struct {
 	Rebuild bool
 	// AcceptLoss builds them even if that loses rows whose logs are gone.
 	AcceptLoss bool
-	// Progress, if set, is told how much of each step is done, from any goroutine.
-	Progress func(step string, done, total int)
+	// Progress, if set, is told how far the run has come. Its calls do not overlap.
+	Progress func(Progress)
 }
 
 // Whole reports whether the run refreshes everything.
 func (o Options) Whole() bool { return len(o.Datasets) == 0 && !o.DryRun && o.From == "" }
 
-// A run is the state of one call to Run.
-type run struct {
-	*Aggregator
-	Options
-	from, to time.Time
-	parsed   *columns.Cache
-	engine   Engine
-	lookups  map[string]*lookup
-	logs     map[string]*sourceLogs
-	datasets map[string]*dataset
-	order    []*dataset // each after the one that it is built from
-	result   Result
+func (o Options) timeRange(zone *time.Location) (span Span, err error) {
+	switch {
+	case o.AcceptLoss && !o.Rebuild:
+		return span, errors.New("accepting loss goes with a rebuild")
+	case o.From == "" && o.To == "" && !o.Rebuild:
+		return AllTime, nil
+	case o.From == "" || o.To == "":
+		return span, errors.New("give both ends of the time range: from and to")
+	}
+	const example = "is not a time like 2026-03-02 or 2026-03-02T05:00"
+	if span.From, err = parse.Time(o.From, zone); err != nil {
+		return span, fmt.Errorf("%q %s", o.From, example)
+	}
+	if span.To, err = parse.Time(o.To, zone); err != nil {
+		return span, fmt.Errorf("%q %s", o.To, example)
+	}
+	if !span.From.Before(span.To) {
+		return span, errors.New("the time range is empty: its end is not included, and must come after its start")
+	}
+	return span, nil
+}
+
+// CheckOptions returns what Run would refuse.
+func (a *Aggregator) CheckOptions(opts Options) error {
+	_, err := a.newRun(opts)
+	return err
 }
 
 // Run refreshes datasets, after waiting for any other run on the same store.
 // It does all that it can, and the error joins all that went wrong.
-func (a *Aggregator) Run(ctx context.Context, opts Options) (Result, error) {
+func (a *Aggregator) Run(ctx context.Context, opts Options) (result Result, err error) {
 	r, err := a.newRun(opts)
 	if err != nil {
 		return Result{}, err
 	}
-	defer r.engine.Close()
-	if !opts.DryRun {
-		var unlock func()
-		if ctx, unlock, err = a.lock(ctx); err != nil {
-			return Result{}, err
-		}
-		defer unlock()
+	if opts.DryRun {
+		return r.refresh(ctx)
 	}
-	if err := r.define(ctx); err != nil {
-		return Result{}, err
-	}
-	for _, d := range r.order {
-		if d.err == nil {
-			d.err = r.refresh(ctx, d)
-		}
-		if err := context.Cause(ctx); err != nil {
-			return r.result, err
-		}
-		r.result.addDataset(d)
-	}
-	if opts.Whole() && !slices.ContainsFunc(r.order, (*dataset).failed) {
-		r.result.Counted = r.countedLogs()
-		r.parsed.Sweep()
-	}
-	return r.result, errors.Join(r.result.problems...)
+	err = a.withLock(ctx, func(ctx context.Context) error {
+		r.locked = true
+		result, err = r.refresh(ctx)
+		return err
+	})
+	return result, err
 }
 
 // Check reports mistakes in the datasets' SQL. It reads no log.
@@ -112,70 +116,19 @@ func (a *Aggregator) Check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer r.engine.Close()
-	return r.define(ctx)
+	return r.withEngine(func() error { return r.define(ctx) })
 }
 
-func (a *Aggregator) lock(ctx context.Context) (held context.Context, unlock func(), err error) {
+// withLock calls work when no other aggregator is at work on the store.
+func (a *Aggregator) withLock(ctx context.Context, work func(held context.Context) error) error {
 	if err := fs.MkdirAll(ctx, a.store, reports.Dir); err != nil {
-		return nil, nil, err
+		return err
 	}
 	notice := time.AfterFunc(2*time.Second, func() { slog.Info("waiting for another run on this store to end") })
-	defer notice.Stop()
-	return a.store.Lock(ctx, reports.Dir)
-}
-
-func (a *Aggregator) newRun(opts Options) (_ *run, err error) {
-	r := &run{
-		Aggregator: a, Options: opts, parsed: columns.New(a.store, a.cacheDir),
-		lookups: map[string]*lookup{}, logs: map[string]*sourceLogs{}, datasets: map[string]*dataset{},
+	held, unlock, err := a.store.Lock(ctx, reports.Dir)
+	if notice.Stop(); err != nil {
+		return err
 	}
-	if err := errors.Join(r.setRange(), r.selectDatasets()); err != nil {
-		return nil, err
-	}
-	r.engine, err = a.openEngine(r.parsed)
-	return r, err
-}
-
-func (r *run) setRange() (err error) {
-	switch {
-	case r.AcceptLoss && !r.Rebuild:
-		return errors.New("accepting loss goes with a rebuild")
-	case r.From == "" && r.To == "" && !r.Rebuild:
-		return nil
-	case r.From == "" || r.To == "":
-		return errors.New("give both ends of the time range: from and to")
-	}
-	if r.from, err = parse.Time(r.From, r.zone); err != nil {
-		return fmt.Errorf("%q %w", r.From, err)
-	}
-	if r.to, err = parse.Time(r.To, r.zone); err != nil {
-		return fmt.Errorf("%q %w", r.To, err)
-	}
-	if !r.from.Before(r.to) {
-		return errors.New("the time range is empty: its end is not included, and must come after its start")
-	}
-	return nil
-}
-
-func (r *run) selectDatasets() error {
-	names := r.Datasets
-	if len(names) == 0 {
-		names = sortedKeys(r.config.Datasets)
-	}
-	for _, wanted := range names {
-		chain := r.config.chain(wanted)
-		if len(chain) == 0 {
-			return fmt.Errorf("there is no dataset %q: the config has %v", wanted, sortedKeys(r.config.Datasets))
-		}
-		for _, name := range chain {
-			if r.datasets[name] == nil {
-				d := &dataset{name: name, Dataset: r.config.Datasets[name]}
-				d.grain, _ = findGrain(d.Every) // validated
-				d.upstream = r.datasets[d.From]
-				r.datasets[name], r.order = d, append(r.order, d)
-			}
-		}
-	}
-	return nil
+	defer unlock()
+	return work(held)
 }

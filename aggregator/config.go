@@ -6,23 +6,28 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/fs/reports"
 	"github.com/seqdav/seqdav/fs/rules"
 )
 
 // Config is the aggregator's part of the config file.
 type Config struct {
-	Timezone string             `yaml:"timezone"`
-	Refresh  rules.Duration     `yaml:"refresh"`
-	Restate  rules.Duration     `yaml:"restate"`
-	Engine   string             `yaml:"engine"`
-	Memory   string             `yaml:"memory"`
-	Codec    string             `yaml:"codec"`
-	Sources  map[string]Source  `yaml:"sources"`
-	Lookups  map[string]Lookup  `yaml:"lookups"`
-	Datasets map[string]Dataset `yaml:"datasets"`
+	Timezone  string              `yaml:"timezone"`
+	Refresh   rules.Duration      `yaml:"refresh"`
+	Restate   rules.Duration      `yaml:"restate"`
+	Engine    string              `yaml:"engine"`
+	Memory    string              `yaml:"memory"`
+	Cores     int                 `yaml:"cores"`
+	Codec     string              `yaml:"codec"`
+	Sources   map[string]Source   `yaml:"sources"`
+	Lookups   map[string]Lookup   `yaml:"lookups"`
+	Datasets  map[string]Dataset  `yaml:"datasets"`
+	Workbooks map[string]Workbook `yaml:"workbooks"`
 	// Rules are the share's. They say how the records of a log become lines.
 	Rules rules.List `yaml:"rules"`
+	// Dir is where the lookups' commands run.
+	Dir string `yaml:"-"`
 }
 
 const embeddedEngine = "duckdb"
@@ -44,6 +49,9 @@ type Source struct {
 	Format  string  `yaml:"format"`
 	Time    string  `yaml:"time"`
 	Columns Columns `yaml:"columns"`
+	// Optional are the columns that a log may lack, beside those that were added since it was written.
+	Optional      []string `yaml:"optional"`
+	parse.Dialect `yaml:",inline"`
 }
 
 // A Lookup is a small table with a header line.
@@ -52,14 +60,46 @@ type Lookup struct {
 	Key  string `yaml:"key"`
 	// Columns gives the types of those columns for which a guess will not do.
 	Columns Columns `yaml:"columns"`
+	// Command prints the table. It is a program and its arguments, or one line for the shell.
+	Command       List           `yaml:"command"`
+	Timeout       rules.Duration `yaml:"timeout"`
+	parse.Dialect `yaml:",inline"`
 }
 
 // A Dataset is a report that is built from a source or another dataset.
 type Dataset struct {
-	From   string `yaml:"from"`
-	Every  string `yaml:"every"`
-	SQL    string `yaml:"sql"`
-	Engine string `yaml:"engine"`
+	From     string         `yaml:"from"`
+	Every    string         `yaml:"every"`
+	SQL      string         `yaml:"sql"`
+	Engine   string         `yaml:"engine"`
+	Deadline rules.Duration `yaml:"deadline"`
+}
+
+// A Workbook is an Excel file for each period, or for each value of a column in each period.
+type Workbook struct {
+	From     List           `yaml:"from"`
+	Every    string         `yaml:"every"`
+	Per      string         `yaml:"per"`
+	Sheets   []Sheet        `yaml:"sheets"`
+	Deadline rules.Duration `yaml:"deadline"`
+}
+
+// A Sheet is a table in a Workbook.
+type Sheet struct {
+	Name string `yaml:"name"`
+	SQL  string `yaml:"sql"`
+}
+
+// A List of one string may be written without brackets.
+type List []string
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (l *List) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*l = List{node.Value}
+		return nil
+	}
+	return node.Decode((*[]string)(l))
 }
 
 // Columns are written as a mapping of names to types, whose order matters.
@@ -74,4 +114,12 @@ func (c *Columns) UnmarshalYAML(node *yaml.Node) error {
 		*c = append(*c, reports.Column{Name: node.Content[i].Value, Type: node.Content[i+1].Value})
 	}
 	return nil
+}
+
+func (c Columns) names() []string {
+	names := make([]string, len(c))
+	for i, column := range c {
+		names[i] = column.Name
+	}
+	return names
 }

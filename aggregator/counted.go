@@ -3,6 +3,7 @@ package aggregator
 import (
 	"time"
 
+	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/fs/reports"
 )
 
@@ -18,19 +19,24 @@ type CountedLog struct {
 // countedLogs returns them by stored name. It needs a run of all datasets and all time.
 func (r *run) countedLogs() map[string]CountedLog {
 	counted, excluded := map[string]CountedLog{}, map[string]bool{}
+	seen := map[*share]bool{}
 	for _, d := range r.order {
-		if d.upstream != nil {
+		if d.source == nil {
 			continue
 		}
 		for _, p := range d.partitions {
+			end := parse.Instant(p.period.To, r.zone)
+			// An outdated partition would need its logs for a rebuild, but it has their rows.
+			lacksRows := p.isBehind() || p.state == reports.Held
+			if !lacksRows && seen[p.share] {
+				continue
+			}
+			seen[p.share] = true
 			for _, log := range p.logs {
-				end := p.period.Add(d.grain.length)
-				end = time.Date(end.Year(), end.Month(), end.Day(), end.Hour(), end.Minute(), 0, 0, r.zone)
 				if c := counted[log.Name]; end.After(c.Until) {
 					counted[log.Name] = CountedLog{log.Version, max(c.BadRows, log.summary.Bad), end}
 				}
-				// An outdated partition would need its logs for a rebuild, but it has their rows.
-				if p.problem || p.state == reports.Stale || p.state == reports.Failed {
+				if lacksRows {
 					excluded[log.Name] = true
 				}
 			}
@@ -39,7 +45,7 @@ func (r *run) countedLogs() map[string]CountedLog {
 	for name := range counted {
 		// Another source may hold it out, or have no dataset yet.
 		for source, config := range r.config.Sources {
-			if read := r.logs[source]; config.matches(name) && (read == nil || read.heldOut[name]) {
+			if read := r.sources[source]; (read == nil || read.heldOut[name] != nil) && config.matches(name) {
 				excluded[name] = true
 			}
 		}

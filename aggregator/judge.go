@@ -11,22 +11,25 @@ import (
 
 // judge sets a partition's state, and whether it is due. An edit of the
 // dataset's definition reaches the periods from restateFrom on.
-func (r *run) judge(ctx context.Context, d *dataset, p *partition, restateFrom time.Time) error {
+func (r *run) judge(ctx context.Context, p *partition, restateFrom time.Time) error {
+	if p.State() == reports.Held {
+		p.state, p.reason = reports.Held, fmt.Sprintf("it was rolled back to revision %d", p.Current.CopyOf)
+		return nil
+	}
 	for _, state := range []reports.State{reports.Failed, reports.Stale} {
 		if i := slices.IndexFunc(p.upstream, func(u *partition) bool { return u.state == state }); i >= 0 {
 			p.state, p.reason = state, "it waits for "+p.upstream[i].Dir
 			return nil
 		}
 	}
-	inRange := r.From == "" || p.period.Before(r.to) && p.period.Add(d.grain.length).After(r.from)
+	inRange := r.span.overlaps(p.period)
 	stale := func(reason string) { p.state, p.reason, p.due = reports.Stale, reason, inRange }
 	switch p.state = reports.Fresh; {
+	case p.Current == nil && len(p.inputs) > 0:
+		stale("it is new")
 	case p.Current == nil:
-		if len(p.inputs) > 0 {
-			stale("it is new")
-		}
-	case reports.Total(p.inputs) != p.Current.Input:
-		loss, waiting, err := r.findLoss(ctx, d, p)
+	case p.total != p.Current.Input:
+		loss, waiting, err := r.findLoss(ctx, p)
 		if err != nil {
 			return err
 		}
@@ -34,15 +37,17 @@ func (r *run) judge(ctx context.Context, d *dataset, p *partition, restateFrom t
 			stale("its rows have changed")
 			break
 		}
-		p.state, p.reason, p.problem = reports.Frozen, loss, inRange && (waiting || r.Rebuild)
-		if waiting {
-			p.reason += "; new or changed rows wait"
+		p.state, p.reason, p.problem = reports.Frozen, loss+waiting, inRange && (waiting != "" || r.Rebuild)
+		if p.Damage != "" {
+			p.reason, p.problem = p.reason+"; "+p.Damage, inRange
 		}
+	case p.Damage != "":
+		stale(p.Damage)
 	case inRange && r.Rebuild:
 		stale("a rebuild was asked for")
-	case p.Current.Definition != d.definition:
+	case p.Current.Definition != p.of.definition:
 		const edited = "its SQL, its source's columns or a lookup has changed"
-		if p.period.Before(restateFrom) {
+		if p.period.From.Before(restateFrom) {
 			p.state, p.reason = reports.Outdated, edited
 		} else {
 			stale(edited)
@@ -51,30 +56,38 @@ func (r *run) judge(ctx context.Context, d *dataset, p *partition, restateFrom t
 	return nil
 }
 
-// findLoss says which rows would be lost by building p now, if any, and whether it has new ones.
-func (r *run) findLoss(ctx context.Context, d *dataset, p *partition) (loss string, waiting bool, err error) {
-	if len(p.inputs) == 0 {
-		return "all that it was built from is gone", false, nil
+// findLoss says which rows would be lost by building p now, if any, and what waits for that.
+func (r *run) findLoss(ctx context.Context, p *partition) (loss, waiting string, err error) {
+	retracted := r.retractedFrom(p)
+	if len(p.inputs) == 0 && len(retracted) == 0 && !r.findsAllLost {
+		return "all that it was built from is gone", "", nil // as is usual for old ones, so this has to be quick
 	}
 	before, err := r.catalog.Inputs(ctx, p.Partition)
 	if err != nil {
-		return "", false, err
+		return "", "", err
 	}
 	m := matching{before: before, now: slices.Clone(p.inputs)}
-	m.pair(func(in reports.Input) string { return fmt.Sprint(in.Tally) }, anyCount)
-	waiting = len(m.now) > 0
-	byName := func(in reports.Input) string { return in.Name }
-	if d.upstream != nil {
+	byName, byFirstRow := func(in reports.Input) string { return in.Name }, func(in reports.Input) string { return fmt.Sprint(in.FirstRow) }
+	if m.pair(func(in reports.Input) string { return fmt.Sprint(in.Tally) }, anyCount); len(m.now) > 0 {
+		waiting = "; new or changed rows wait"
+	}
+	if p.of.source == nil {
 		m.pair(byName, anyCount) // whether that may shrink was decided when it was built
 	} else {
 		m.pair(func(in reports.Input) string { return fmt.Sprint(in.FirstRow, in.Name) }, noFewer)
-		m.pair(func(in reports.Input) string { return fmt.Sprint(in.FirstRow) }, noFewer)
+		m.pair(byFirstRow, noFewer)
+		others, unpaired := m.now, len(m.before)
+		m.now = retracted
+		if m.pair(byFirstRow, anyCount); len(m.before) < unpaired {
+			waiting += "; it still has the rows of a retracted log"
+		}
+		m.now = others
 		m.pair(byName, noFewer)
 	}
-	if len(m.before) == 0 {
-		return "", waiting, nil
+	if p.lost = m.before; len(p.lost) == 0 {
+		return "", "", nil
 	}
-	return fmt.Sprintf("%s gave it %d rows, and is gone or gives fewer", m.before[0].Name, m.before[0].Rows), waiting, nil
+	return fmt.Sprintf("%s gave it %d rows, and is gone or gives fewer", p.lost[0].Name, p.lost[0].Rows), waiting, nil
 }
 
 // A matching holds the inputs of a revision, and of its partition now, that have no partner yet.

@@ -18,60 +18,32 @@ const scanAttempts = 5
 // A logFile is one version of a log.
 type logFile struct {
 	columns.File
-	id      uint64
-	summary *columns.Summary // nil if it cannot be read
-	heldOut error            // why none of its rows count
+	textName string // the name that stays the same when it is compressed
+	id       uint64
+	summary  *columns.Summary // nil if it cannot be read
+	heldOut  error            // why none of its rows count
 }
 
-// textName is the name that stays the same when a log is compressed.
-func (l *logFile) textName() string {
-	name, _ := view.TextName(l.Name)
-	return name
-}
-
-type sourceLogs struct {
-	logs    []*logFile
-	heldOut map[string]bool
-	err     error
-}
-
-// sourceLogs returns the logs whose rows count. It reads a source once in a run.
-func (r *run) sourceLogs(ctx context.Context, source string) ([]*logFile, error) {
-	s := r.logs[source]
-	if s != nil {
-		return s.logs, s.err
-	}
-	s = &sourceLogs{heldOut: map[string]bool{}}
-	r.logs[source] = s
+// scanSource returns all of a source's logs, those that are held out too.
+func (r *run) scanSource(ctx context.Context, s *source) (logs []*logFile, err error) {
 	for range scanAttempts {
-		if s.logs, s.err = r.scanSource(ctx, source); !errors.Is(s.err, fs.ErrChanged) {
+		if logs, err = r.scanOnce(ctx, s); !errors.Is(err, fs.ErrChanged) {
 			break
 		}
 	}
-	if s.err != nil {
-		s.logs, s.err = nil, fmt.Errorf("the source %s: %w", source, s.err)
-		return nil, s.err
-	}
-	for _, log := range s.logs {
-		r.result.addLog(log)
-		s.heldOut[log.Name] = log.heldOut != nil
-	}
-	if !r.DryRun {
-		r.result.addProblem(r.publishRejects(ctx, source, s.logs))
-	}
-	s.logs = slices.DeleteFunc(s.logs, func(log *logFile) bool { return log.heldOut != nil })
-	return s.logs, nil
+	return logs, err
 }
 
-func (r *run) scanSource(ctx context.Context, source string) ([]*logFile, error) {
-	files, err := r.findLogs(ctx, r.config.Sources[source])
+func (r *run) scanOnce(ctx context.Context, s *source) ([]*logFile, error) {
+	files, err := view.Glob(ctx, r.store, shareName(s.Files), s.skipper())
 	if err != nil {
 		return nil, err
 	}
-	format := r.sourceFormat(source)
 	logs := make([]*logFile, len(files))
-	err = r.inParallel(ctx, "reading "+source, len(files), func(i int) (err error) {
-		logs[i], err = r.scanLog(ctx, files[i], format)
+	step := r.beginStep("reading "+s.name, len(files))
+	err = inParallel(ctx, r.limits.Cores, len(files), func(i int) (err error) {
+		defer step()
+		logs[i], err = r.scanLog(ctx, files[i], s.format)
 		return err
 	})
 	if err != nil {
@@ -101,6 +73,7 @@ func (r *run) scanLog(ctx context.Context, file fs.Info, format *parse.Format) (
 	log := &logFile{id: file.ID, File: columns.File{
 		Name: file.Name, Version: file.Version, Layout: view.RecordLayout(r.config.Rules, file.Name), Format: format,
 	}}
+	log.textName, _ = view.TextName(file.Name)
 	summary, err := r.parsed.Summary(ctx, log.File)
 	switch {
 	case fs.Absent(err):

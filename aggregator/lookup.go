@@ -1,6 +1,7 @@
 package aggregator
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -27,9 +28,15 @@ type lookup struct {
 
 func (r *run) lookup(ctx context.Context, name string) *lookup {
 	if r.lookups[name] == nil {
-		l := &lookup{table: Table{Name: name}}
-		if err := r.loadLookup(ctx, l, r.config.Lookups[name]); err != nil {
-			l.err = fmt.Errorf("the lookup %s (%s): %w", name, r.config.Lookups[name].File, err)
+		l, config := &lookup{table: Table{Name: name}}, r.config.Lookups[name]
+		if len(config.Command) > 0 && r.locked {
+			l.err = r.fetchLookup(ctx, config)
+		}
+		if l.err == nil {
+			l.err = r.loadLookup(ctx, l, config)
+		}
+		if l.err != nil {
+			l.err = fmt.Errorf("the lookup %s (%s): %w", name, config.File, l.err)
 		}
 		r.lookups[name] = l
 	}
@@ -42,14 +49,27 @@ func (r *run) loadLookup(ctx context.Context, l *lookup, config Lookup) error {
 		return err
 	}
 	defer f.Close()
-	format := &parse.Format{Kind: parse.Lookup, Syntax: parse.TSV, Zone: r.zone}
-	if strings.EqualFold(path.Ext(config.File), ".csv") {
+	file := columns.File{Name: name, Version: f.Info().Version, Layout: view.RecordLayout(r.config.Rules, name)}
+	file.Format, l.rows, err = r.examineLookup(config, func(read func(io.Reader) error) error {
+		return view.ReadText(ctx, name, f, file.Layout, read)
+	})
+	if err != nil {
+		return err
+	}
+	l.table.Columns, l.table.Files = file.Format.Columns, []columns.File{file}
+	_, err = r.parsed.Parquet(ctx, file) // now, before the file can change
+	return err
+}
+
+// examineLookup finds the columns of a lookup's text, and checks its rows.
+func (r *run) examineLookup(config Lookup, withText func(func(io.Reader) error) error) (format *parse.Format, rows reports.Tally, err error) {
+	format = &parse.Format{Kind: parse.Lookup, Syntax: parse.TSV, Dialect: config.Dialect, Zone: r.zone}
+	if name, _ := view.TextName(config.File); strings.EqualFold(path.Ext(name), ".csv") {
 		format.Syntax = parse.CSV
 	}
-	layout := view.RecordLayout(r.config.Rules, name)
 	eachRow := func(use func(*parse.Row) error) error {
-		return view.ReadText(ctx, name, f, layout, func(text io.Reader) error {
-			return format.Read(text, func(row *parse.Row) error {
+		return withText(func(text io.Reader) error {
+			return format.Read("", text, func(row *parse.Row) error {
 				if row.Fault != nil {
 					return fmt.Errorf("line %d: %w", row.Line, row.Fault)
 				}
@@ -57,25 +77,20 @@ func (r *run) loadLookup(ctx context.Context, l *lookup, config Lookup) error {
 			})
 		})
 	}
-	err = view.ReadText(ctx, name, f, layout, func(text io.Reader) error {
+	err = withText(func(text io.Reader) error {
 		header, err := format.Header(text)
 		for _, name := range header {
 			format.Columns = append(format.Columns, reports.Column{Name: name, Type: parse.Text})
 		}
 		return cmp.Or(err, Columns(format.Columns).check())
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		format.Columns, err = r.typeColumns(config, format.Columns, eachRow)
 	}
-	if format.Columns, err = r.typeColumns(config, format.Columns, eachRow); err != nil {
-		return err
+	if err == nil {
+		rows, err = checkKeys(config.Key, format.Columns, eachRow)
 	}
-	if l.rows, err = checkKeys(config.Key, format.Columns, eachRow); err != nil {
-		return err
-	}
-	l.table.Columns, l.table.Files = format.Columns, []columns.File{{Name: name, Version: f.Info().Version, Layout: layout, Format: format}}
-	_, err = r.parsed.Parquet(ctx, l.table.Files[0]) // now, before the file can change
-	return err
+	return format, rows, err
 }
 
 // openText opens the stored file that the text called name comes from.
@@ -91,20 +106,20 @@ func (r *run) openText(ctx context.Context, name string) (stored string, f fs.Fi
 // A leading zero marks a code, such as a postcode, that must stay as it is.
 var (
 	plainInt     = regexp.MustCompile(`^(0|-?[1-9]\d{0,17})$`)
-	plainDecimal = regexp.MustCompile(`^-?(0|[1-9]\d{0,17})\.\d{1,9}$`)
+	plainDecimal = regexp.MustCompile(`^-?(0|[1-9]\d{0,17})[.,]\d{1,9}$`)
 )
 
 // typeColumns gives each column its declared type, or that of a source's column
 // of the same name, or else the type that all of its values have.
 func (r *run) typeColumns(config Lookup, header []reports.Column, eachRow func(func(*parse.Row) error) error) ([]reports.Column, error) {
-	guesses := make([]string, len(header))
+	guesses, mark := make([]string, len(header)), []byte(cmp.Or(config.DecimalMark, "."))
 	err := eachRow(func(row *parse.Row) error {
 		for i, value := range row.Values {
 			switch {
 			case value.Null || guesses[i] == parse.Text:
 			case plainInt.Match(value.Bytes):
 				guesses[i] = cmp.Or(guesses[i], parse.Int)
-			case plainDecimal.Match(value.Bytes):
+			case plainDecimal.Match(value.Bytes) && bytes.Contains(value.Bytes, mark):
 				guesses[i] = parse.Decimal
 			default:
 				guesses[i] = parse.Text

@@ -10,20 +10,20 @@ import (
 	"github.com/seqdav/seqdav/fs/reports"
 )
 
-// RejectsDir holds SOURCE/LOG.tsv for each log that has bad rows.
-const RejectsDir = reports.Dir + "/_rejects"
+func rejectsTable(source, textName string) string {
+	return path.Join(reports.RejectsDir, source, textName+".tsv")
+}
 
 // publishRejects brings a source's tables of bad rows up to date. Those of logs
 // that are gone are kept, like the reports that were built from them.
 func (r *run) publishRejects(ctx context.Context, source string, logs []*logFile) error {
-	dir := path.Join(RejectsDir, source)
 	published := map[string]fs.Info{}
-	err := fs.Walk(ctx, r.store, dir+"/**", nil, func(file fs.Info) error {
+	err := fs.Walk(ctx, r.store, path.Join(reports.RejectsDir, source, "**"), nil, func(file fs.Info) error {
 		published[file.Name] = file
 		return nil
 	})
 	for i := 0; i < len(logs) && err == nil; i++ {
-		name := path.Join(dir, logs[i].textName()+".tsv")
+		name := rejectsTable(source, logs[i].textName)
 		old, exists := published[name]
 		switch summary := logs[i].summary; {
 		case summary == nil:

@@ -2,27 +2,44 @@ package aggregator
 
 import (
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/seqdav/seqdav/fs/reports"
 )
 
-// A Result says what a run found and did.
-type Result struct {
+// Counts are a run's figures.
+type Counts struct {
 	// Logs, Rows and BadRows count all that the sources hold, not only what is new.
 	Logs          int
 	Rows, BadRows int64
-	Datasets      []DatasetResult
+	Written       int // revisions
+}
+
+// Progress says how much of its present step a run has done.
+type Progress struct {
+	Step        string
+	Done, Total int
+	Counts
+}
+
+// A Result says what a run found and did.
+type Result struct {
+	Counts
+	// Datasets is empty if the run did not come to its end.
+	Datasets []DatasetResult
 	// Counted is set, by stored name, by a whole run in which every dataset was looked at.
 	Counted map[string]CountedLog
-
-	problems []error
 }
 
 // A DatasetResult says how a dataset stands after a run.
 type DatasetResult struct {
 	Name           string
-	Written, Fresh int // Fresh does not include Written
+	Failed         bool // none of it could be looked at
+	Written, Fresh int  // Fresh does not include Written
 	NotFresh       []PartitionResult
+	// Complete is set if no row that was there when the run began waits for it.
+	Complete bool
 }
 
 // A PartitionResult says why a partition is not fresh.
@@ -32,38 +49,60 @@ type PartitionResult struct {
 	Reason string
 }
 
-// Written returns the number of revisions that were published.
-func (r *Result) Written() (n int) {
-	for _, d := range r.Datasets {
-		n += d.Written
-	}
-	return n
+// A tracker counts what a run does, and collects what goes wrong.
+type tracker struct {
+	report   func(Progress)
+	mu       sync.Mutex
+	progress Progress
+	problems []error
 }
 
-func (r *Result) addProblem(err error) {
+func (t *tracker) update(change func(*Progress)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if change(&t.progress); t.report != nil {
+		t.report(t.progress)
+	}
+}
+
+// beginStep returns what to call when one more of total is done.
+func (t *tracker) beginStep(step string, total int) (advance func()) {
+	if total > 0 {
+		t.update(func(p *Progress) { p.Step, p.Done, p.Total = step, 0, total })
+	}
+	return func() { t.update(func(p *Progress) { p.Done++ }) }
+}
+
+func (t *tracker) addWritten() { t.update(func(p *Progress) { p.Written++ }) }
+
+func (t *tracker) addProblem(err error) {
 	if err != nil {
-		r.problems = append(r.problems, err)
+		t.problems = append(t.problems, err)
 	}
 }
 
-func (r *Result) addLog(log *logFile) {
-	r.Logs++
+func (t *tracker) addLog(log *logFile) {
+	t.progress.Logs++
 	if log.summary != nil {
-		r.BadRows += log.summary.Bad
+		t.progress.BadRows += log.summary.Bad
 	}
 	if log.heldOut != nil {
-		r.addProblem(fmt.Errorf("%s is held out until it is mended or removed: %w", log.Name, log.heldOut))
+		t.addProblem(fmt.Errorf("%s is held out until it is mended or retracted: %w", log.Name, log.heldOut))
 		return
 	}
-	r.Rows += log.summary.Good.Rows
+	t.progress.Rows += log.summary.Good.Rows
 }
 
-func (r *Result) addDataset(d *dataset) {
+// mostProblems is how many of a dataset's partitions are named in an error.
+const mostProblems = 5
+
+func (t *tracker) resultOf(d *dataset) DatasetResult {
+	result := DatasetResult{Name: d.name, Failed: d.failed(), Complete: d.isComplete()}
 	if d.failed() {
-		r.addProblem(fmt.Errorf("the dataset %s was not refreshed: %w", d.name, d.err))
-		return
+		t.addProblem(fmt.Errorf("%s was not refreshed: %w", d.name, d.err))
+		return result
 	}
-	result := DatasetResult{Name: d.name}
+	var problems []error
 	for _, p := range d.partitions {
 		switch {
 		case p.written:
@@ -74,10 +113,19 @@ func (r *Result) addDataset(d *dataset) {
 			result.Fresh++
 		}
 		if p.problem && p.state == reports.Frozen {
-			r.addProblem(fmt.Errorf("%s is frozen: %s. Restore the log, or rebuild with --accept-loss", p.Dir, p.reason))
+			problems = append(problems, fmt.Errorf("%s is frozen: %s. Restore or retract what is gone, or rebuild with --accept-loss", p.Dir, p.reason))
 		} else if p.problem {
-			r.addProblem(fmt.Errorf("%s could not be built: %s", p.Dir, p.reason))
+			problems = append(problems, fmt.Errorf("%s could not be built: %s", p.Dir, p.reason))
 		}
 	}
-	r.Datasets = append(r.Datasets, result)
+	if len(problems) > mostProblems {
+		problems = append(problems[:mostProblems], fmt.Errorf("%d more partitions of %s are frozen or failed: see their _STATUS files", len(problems)-mostProblems, d.name))
+	}
+	t.problems = append(t.problems, problems...)
+	return result
+}
+
+func (d *dataset) isComplete() bool {
+	return !d.failed() && (d.source == nil || len(d.source.heldOut) == 0) && !slices.ContainsFunc(d.partitions, (*partition).isBehind) &&
+		!slices.ContainsFunc(d.upstream, func(upstream *dataset) bool { return !upstream.isComplete() })
 }

@@ -91,7 +91,7 @@ func (r *rig) try(opts aggregator.Options) (aggregator.Result, error) {
 		}
 		return nil
 	}}
-	a, err := aggregator.New(config, hooked, r.cache, duckdb.Options{Memory: config.Memory, SpillDir: r.cache + "-spill"}.Open)
+	a, err := aggregator.New(config, hooked, r.cache, duckdb.Options{SpillDir: r.cache + "-spill"}.Open)
 	if err != nil {
 		return aggregator.Result{}, err
 	}
@@ -107,8 +107,8 @@ func (r *rig) run(written int) aggregator.Result {
 func (r *rig) runWith(opts aggregator.Options, written int) aggregator.Result {
 	r.t.Helper()
 	result, err := r.try(opts)
-	if err != nil || result.Written() != written {
-		r.t.Fatalf("%d revisions were written, want %d: %v\n%+v", result.Written(), written, err, result)
+	if err != nil || result.Written != written {
+		r.t.Fatalf("%d revisions were written, want %d: %v\n%+v", result.Written, written, err, result)
 	}
 	return result
 }

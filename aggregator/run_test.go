@@ -274,7 +274,7 @@ func TestTwoRunsAtOnceBuildOnce(t *testing.T) {
 	for range 2 {
 		runs.Go(func() {
 			result, err := r.try(aggregator.Options{})
-			if written.Add(int64(result.Written())); err != nil {
+			if written.Add(int64(result.Written)); err != nil {
 				t.Error(err)
 			}
 		})

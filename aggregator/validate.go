@@ -14,8 +14,10 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/seqdav/seqdav/aggregator/parse"
+	"github.com/seqdav/seqdav/aggregator/workbook"
 	"github.com/seqdav/seqdav/codecs/seqfile"
 	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/rules"
 )
 
 // A name is also a table's name in SQL and a folder's name on Windows.
@@ -42,6 +44,11 @@ func (c *Config) Validate() error {
 		m.add("refresh", errors.New("it must be more than zero"))
 	}
 	m.add("engine", checkEngine(c.Engine))
+	_, err = c.memoryLimit()
+	m.add("memory", err)
+	if c.Cores < 0 {
+		m.add("cores", errors.New("it cannot be less than zero"))
+	}
 	m.add("rules", c.Rules.Validate())
 	m.add("codec", seqfile.CheckCodec(c.Codec))
 
@@ -51,7 +58,7 @@ func (c *Config) Validate() error {
 		if !nameSyntax.MatchString(name) {
 			m.add(key, errors.New("a name is a letter, and then letters, digits, _ or -"))
 		} else if taken[strings.ToLower(name)] {
-			m.add(key, errors.New("another source, lookup or dataset has this name"))
+			m.add(key, errors.New("another source, lookup, dataset or workbook has this name"))
 		}
 		taken[strings.ToLower(name)] = true
 		return key
@@ -65,7 +72,21 @@ func (c *Config) Validate() error {
 	for _, name := range sortedKeys(c.Datasets) {
 		c.checkDataset(&m, checkName("datasets", name), name)
 	}
+	for _, name := range sortedKeys(c.Workbooks) {
+		c.checkWorkbook(&m, checkName("workbooks", name), c.Workbooks[name])
+	}
 	return errors.Join(m...)
+}
+
+const leastMemory = 400e6
+
+func (c *Config) memoryLimit() (int64, error) {
+	var limit rules.Size
+	err := limit.UnmarshalText([]byte(c.Memory))
+	if err == nil && limit < leastMemory {
+		err = errors.New("it must be at least 400MB")
+	}
+	return int64(limit), err
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
@@ -86,9 +107,17 @@ func (s Source) check(m *mistakes, key string) {
 		m.add(key+".format", fmt.Errorf("%q is not one of %s", s.Format, strings.Join(parse.Syntaxes, ", ")))
 	}
 	m.add(key+".columns", s.Columns.check())
-	if !slices.Contains(s.Columns, reports.Column{Name: s.Time, Type: parse.Timestamp}) {
-		m.add(key+".time", fmt.Errorf("%q is not a column of type timestamp", s.Time))
+	if !slices.ContainsFunc(s.Columns, func(c reports.Column) bool {
+		return c.Name == s.Time && (c.Type == parse.Timestamp || c.Type == parse.Date)
+	}) {
+		m.add(key+".time", fmt.Errorf("%q is not a column of type timestamp or date", s.Time))
 	}
+	for _, name := range s.Optional {
+		if name == s.Time || !slices.Contains(s.Columns.names(), name) {
+			m.add(key+".optional", fmt.Errorf("%q is not a column, or is the time", name))
+		}
+	}
+	s.Check(func(dialectKey string, err error) { m.add(key+"."+dialectKey, err) })
 }
 
 func (l Lookup) check(m *mistakes, key string) {
@@ -97,6 +126,7 @@ func (l Lookup) check(m *mistakes, key string) {
 		m.add(key+".key", errors.New("name the column that identifies a row"))
 	}
 	m.add(key+".columns", l.Columns.check())
+	l.Check(func(dialectKey string, err error) { m.add(key+"."+dialectKey, err) })
 }
 
 // shareName turns a path as people write it into a name in the store.
@@ -131,21 +161,48 @@ func (c Columns) find(name string) int {
 
 func (c *Config) checkDataset(m *mistakes, key, name string) {
 	d := c.Datasets[name]
-	own, err := findGrain(d.Every)
-	m.add(key+".every", err)
+	m.add(key+".every", c.checkEvery(d.Every, d.From))
 	m.add(key+".engine", checkEngine(d.Engine))
 	if strings.TrimSpace(d.SQL) == "" {
 		m.add(key+".sql", errors.New("it is missing"))
 	}
-	upstream, fromDataset := c.Datasets[d.From]
+	_, fromDataset := c.Datasets[d.From]
 	if _, fromSource := c.Sources[d.From]; !fromSource && !fromDataset {
 		m.add(key+".from", fmt.Errorf("%q is not a source or a dataset", d.From))
 	}
-	if theirs, _ := findGrain(upstream.Every); err == nil && theirs.length > own.length {
-		m.add(key+".every", fmt.Errorf("it is shorter than the %s of %s", theirs.name, d.From))
+	if datasetDir(strings.ToLower(name)) == reports.WorkbooksDir {
+		m.add(key, errors.New("that folder is for the workbooks: choose another name"))
 	}
 	if chain := c.chain(name); c.Datasets[chain[0]].From == name {
 		m.add(key+".from", fmt.Errorf("a cycle: %s -> %s", name, strings.Join(chain, " -> ")))
+	}
+}
+
+func (c *Config) checkEvery(every string, from ...string) error {
+	own, err := findGrain(every)
+	for _, name := range from {
+		if theirs, unknown := findGrain(c.Datasets[name].Every); err == nil && unknown == nil && !theirs.divides(own) {
+			err = fmt.Errorf("it is shorter than the %s of %s, or not a whole number of them", theirs.name, name)
+		}
+	}
+	return err
+}
+
+func (c *Config) checkWorkbook(m *mistakes, key string, w Workbook) {
+	m.add(key+".every", c.checkEvery(w.Every, w.From...))
+	if len(w.From) == 0 || len(w.Sheets) == 0 {
+		m.add(key, errors.New("it needs from and sheets"))
+	}
+	for i, name := range w.From {
+		if _, isDataset := c.Datasets[name]; !isDataset || slices.Contains(w.From[:i], name) {
+			m.add(key+".from", fmt.Errorf("%q is not a dataset, or is repeated", name))
+		}
+	}
+	for i, sheet := range w.Sheets {
+		m.add(key+".sheets", workbook.CheckSheetName(sheet.Name))
+		if slices.ContainsFunc(w.Sheets[:i], func(other Sheet) bool { return strings.EqualFold(other.Name, sheet.Name) }) {
+			m.add(key+".sheets", fmt.Errorf("two are called %s", sheet.Name))
+		}
 	}
 }
 

@@ -165,11 +165,8 @@ datasets: {daily: {from: ad, every: day, sql: "select count(*) as events, sum(co
 	const events = 300_000
 	output(t, dotnet(t, "../windows-notes/LogWriter/LogWriter.csproj", proxy.URL+"/logs", strconv.Itoa(events)))
 	output(t, seqdav(t, "run", "--config", config))
-	var sum totals
-	for _, day := range reportTotals(t, server.get(t, "reports/daily.txt")) {
-		sum = totals{sum.events + day.events, sum.cost + day.cost}
-	}
-	if sum != (totals{events, events}) || lost.Load() < 2 {
-		t.Errorf("got %+v, with %d answers lost", sum, lost.Load())
+	sums := output(t, seqdav(t, "query", "--config", config, "select sum(events) as events, sum(cost) as cost from daily"))
+	if string(sums) != fmt.Sprintf("events\tcost\n%d\t%[1]d\n", events) || lost.Load() < 2 {
+		t.Errorf("got %s, with %d answers lost", sums, lost.Load())
 	}
 }

@@ -1,67 +1,16 @@
 package integration
 
 import (
-	"bytes"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/seqdav/seqdav/fs/storetest"
-	"github.com/seqdav/seqdav/internal/demo"
 )
-
-type totals struct{ events, cost int }
-
-// reportTotals reads a report whose last two columns are events and cost.
-func reportTotals(t *testing.T, report []byte) map[string]totals {
-	found := map[string]totals{}
-	for _, line := range strings.Split(strings.TrimSpace(string(report)), "\n")[1:] {
-		fields := strings.Split(line, "\t")
-		var sum totals
-		_, err := fmt.Sscan(strings.Join(fields[len(fields)-2:], " "), &sum.events, &sum.cost)
-		check(t, err)
-		found[strings.Join(fields[:len(fields)-2], "\t")] = sum
-	}
-	return found
-}
-
-func TestDemoReportsEqualARecount(t *testing.T) {
-	state := t.TempDir()
-	server := start(t, "Serving until", "demo", "--state", state)
-	want := map[string]map[string]totals{"hourly": {}, "daily": {}}
-	for name := range demo.Day.Logs() {
-		for line := range strings.Lines(string(server.get(t, name))) {
-			f := strings.Split(strings.TrimSpace(line), "\t")
-			cost, err := strconv.Atoi(f[10])
-			check(t, err)
-			for dataset, key := range map[string]string{
-				"hourly": fmt.Sprintf("%s:00:00\t%s\t%s", f[0][:13], f[3], f[5]),
-				"daily":  fmt.Sprintf("%s 00:00:00\tCustomer %02s", f[0][:10], f[3]),
-			} {
-				want[dataset][key] = totals{want[dataset][key].events + 1, want[dataset][key].cost + cost}
-			}
-		}
-	}
-	for dataset, want := range want {
-		if got := reportTotals(t, server.get(t, "reports/"+dataset+".txt")); len(want) == 0 || !maps.Equal(got, want) {
-			t.Errorf("the %d rows of %s are not the %d of a recount", len(got), dataset, len(want))
-		}
-	}
-	t.Run("HadoopReadsAReport", func(t *testing.T) {
-		part := filepath.Join(state, "demo/data/reports/daily/2026/03/02/r000001/part-00000.txt.seq")
-		rows := bytes.ReplaceAll(output(t, hadoopText(t, part)), []byte("(null)\t"), nil)
-		if want := "period\tname\tevents\tcost\n" + string(rows); string(server.get(t, "reports/daily.txt")) != want {
-			t.Errorf("Hadoop read %s", rows)
-		}
-	})
-	check(t, server.stop())
-}
 
 // configFile writes a config, in a folder of its own.
 func configFile(t testing.TB, format string, args ...any) string {

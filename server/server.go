@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/rules"
@@ -25,6 +26,8 @@ type Options struct {
 	Rules  rules.List
 	// IsLog reports whether a stored name belongs to a source, and so may only grow.
 	IsLog func(name string) bool
+	// Own, if set, serves what is under /-/ beside the health check.
+	Own http.Handler
 }
 
 // A Server is the http.Handler for the share, at /, and for what is under /-/.
@@ -71,13 +74,17 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) error {
-	m, ok := methods[r.Method]
-	if !ok {
-		return refuse(http.StatusMethodNotAllowed, "%s is not supported: upload with PUT", r.Method)
-	}
 	if r.URL.Path == "/"+fs.OwnDir+"/healthy" && isRead(r) {
 		_, _ = io.WriteString(w, "ok\n")
 		return nil
+	}
+	if s.Own != nil && strings.HasPrefix(r.URL.Path, "/"+fs.OwnDir+"/") {
+		s.Own.ServeHTTP(w, r)
+		return nil
+	}
+	m, ok := methods[r.Method]
+	if !ok {
+		return refuse(http.StatusMethodNotAllowed, "%s is not supported: upload with PUT", r.Method)
 	}
 	typed, err := storeName(r.URL.Path)
 	if err != nil {

@@ -2,8 +2,8 @@ package columns
 
 import (
 	"bufio"
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -34,40 +34,44 @@ func (c *Cache) parse(ctx context.Context, f File) (*Summary, error) {
 	if err := os.MkdirAll(c.dir, 0o700); err != nil {
 		return nil, err
 	}
-	entry := c.entry(f)
-	rows, rejects := &pendingFile{path: entry + parquetSuffix}, &pendingFile{path: entry + rejectsSuffix}
+	rows, rejects := &pendingFile{path: c.path(f, parquetSuffix)}, &pendingFile{path: c.path(f, rejectsSuffix)}
 	defer rows.discard()
 	defer rejects.discard()
-
-	var summary *Summary
-	err = view.ReadText(ctx, f.Name, stored, f.Layout, func(text io.Reader) (err error) {
-		summary, err = convert(f, text, rows, rejects)
-		return err
-	})
+	summary, err := convert(ctx, f, stored, rows, rejects)
 	if err == nil {
 		err = errors.Join(rows.keep(), rejects.keep())
 	}
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := json.Marshal(summary)
-	if err != nil {
-		return nil, err
+	c.summaries.Put(c.key(f), summary)
+	c.checked.Store(rows.path, true)
+	return summary, nil
+}
+
+// readRows calls use for each row of stored, which is f.
+func readRows(ctx context.Context, f File, stored fs.File, use func(*parse.Row) error) error {
+	if head := make([]byte, len(parse.ParquetMagic)); parse.IsTable(f.Format.Syntax) && stored.Info().Size > 0 {
+		if _, err := stored.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if string(head) == parse.ParquetMagic || f.Format.Syntax == parse.Parquet {
+			return f.Format.ReadParquet(f.Name, stored, stored.Info().Size, func(row *parse.Row) error { return cmp.Or(ctx.Err(), use(row)) })
+		}
 	}
-	return summary, os.WriteFile(entry+summarySuffix, encoded, 0o600)
+	return view.ReadText(ctx, f.Name, stored, f.Layout, func(text io.Reader) error { return f.Format.Read(f.Name, text, use) })
 }
 
 var oneField = strings.NewReplacer("\t", " ", "\n", " ", "\r", " ")
 
-func convert(f File, text io.Reader, rows, rejects io.Writer) (*Summary, error) {
-	summary := &Summary{Version: f.Version, Slots: map[int64]*Slot{}}
+func convert(ctx context.Context, f File, stored fs.File, rows, rejects io.Writer) (*Summary, error) {
+	summary := summarizer{Summary: Summary{Version: f.Version}, timed: f.Format.Time != "", slotAt: map[int64]int{}}
 	checksum := crc32.NewIEEE()
 	table := newParquetWriter(io.MultiWriter(rows, checksum), f.Format.Columns)
-	timeIndex := f.Format.TimeIndex()
-	err := f.Format.Read(text, func(row *parse.Row) error {
+	err := readRows(ctx, f, stored, func(row *parse.Row) error {
 		if row.Fault == nil {
-			summary.add(row, timeIndex)
-			return table.add(row.Values)
+			summary.add(row)
+			return table.add(row)
 		}
 		if f.Format.Kind != parse.Log {
 			return fmt.Errorf("%s, line %d: %w", f.Name, row.Line, row.Fault)
@@ -84,7 +88,7 @@ func convert(f File, text io.Reader, rows, rejects io.Writer) (*Summary, error) 
 		err = table.close()
 	}
 	summary.Checksum = checksum.Sum32()
-	return summary, err
+	return summary.finish(), err
 }
 
 // A pendingFile is made on the first Write, and has its path only once it is kept.

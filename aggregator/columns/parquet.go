@@ -1,109 +1,125 @@
 package columns
 
 import (
+	"encoding/binary"
 	"fmt"
 	"io"
 
-	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/fs/reports"
 )
 
 const (
-	batchRows  = 1024
-	batchBytes = 1 << 20
-	groupRows  = 128 << 10
-	groupBytes = 32 << 20
+	groupRows  = 120 << 10
+	groupBytes = 16 << 20
 )
 
-// FieldName returns what the column at a position is called in a Parquet file.
-// These sort in order, as the library needs, whatever the real names are.
-func FieldName(position int) string { return fmt.Sprintf("c%05d", position) }
+// FieldName returns what the column at a position is called in a Parquet file, whatever its real name.
+func FieldName(position int) string { return fmt.Sprint("c", position) }
 
-var parquetTypes = map[string]parquet.Node{
-	parse.Timestamp: parquet.TimestampAdjusted(parquet.Microsecond, false),
-	parse.Date:      parquet.Date(),
-	parse.Text:      parquet.Encoded(parquet.String(), &parquet.Plain),
-	parse.Int:       parquet.Int(64),
-	parse.Float:     parquet.Leaf(parquet.DoubleType),
-	parse.Decimal:   parquet.Decimal(parse.DecimalScale, parse.DecimalDigits, parquet.FixedLenByteArrayType(16)),
-	parse.Bool:      parquet.Leaf(parquet.BooleanType),
+var parquetTypes = map[string]format.SchemaElement{
+	parse.Timestamp: {Type: thrift.New(format.Int64), ConvertedType: thrift.New(deprecated.TimestampMicros)},
+	parse.Date:      {Type: thrift.New(format.Int32), ConvertedType: thrift.New(deprecated.Date)},
+	parse.Text:      {Type: thrift.New(format.ByteArray), ConvertedType: thrift.New(deprecated.UTF8)},
+	parse.Int:       {Type: thrift.New(format.Int64)},
+	parse.Float:     {Type: thrift.New(format.Double)},
+	parse.Bool:      {Type: thrift.New(format.Boolean)},
+	parse.Decimal: {
+		Type: thrift.New(format.FixedLenByteArray), TypeLength: thrift.New[int32](16), ConvertedType: thrift.New(deprecated.Decimal),
+		Scale: thrift.New[int32](parse.DecimalScale), Precision: thrift.New[int32](parse.DecimalDigits),
+	},
 }
 
-// A parquetWriter gathers rows into columns, a batch at a time.
+// A parquetWriter writes rows with no compression, and one page for each column
+// of a row group. The library's own writer takes longer than all of the parsing.
 type parquetWriter struct {
-	file    *parquet.GenericWriter[any]
-	kinds   []parquet.Kind
-	batch   [][]parquet.Value
-	bytes   []byte // what the batch's values point to
+	w       io.Writer
+	offset  int64
+	err     error
+	footer  format.FileMetaData
+	chunks  []*chunk
 	inGroup struct{ rows, bytes int }
 }
 
 func newParquetWriter(w io.Writer, columns []reports.Column) *parquetWriter {
-	p := &parquetWriter{batch: make([][]parquet.Value, len(columns))}
-	fields := parquet.Group{}
+	p := &parquetWriter{w: w, footer: format.FileMetaData{Version: 1, RowGroups: []format.RowGroup{}}}
+	p.footer.Schema = append(p.footer.Schema, format.SchemaElement{Name: "rows", NumChildren: thrift.New(int32(len(columns)))})
 	for i, column := range columns {
-		fields[FieldName(i)] = parquet.Optional(parquetTypes[column.Type])
-		p.kinds = append(p.kinds, parquetTypes[column.Type].Type().Kind())
+		field := parquetTypes[column.Type]
+		field.Name, field.RepetitionType = FieldName(i), thrift.New(format.Optional)
+		p.footer.Schema, p.chunks = append(p.footer.Schema, field), append(p.chunks, newChunk(field.Type.V))
 	}
-	p.file = parquet.NewGenericWriter[any](w, parquet.NewSchema("rows", fields), parquet.Compression(&parquet.Snappy))
+	p.write([]byte(parse.ParquetMagic))
 	return p
 }
 
-func (p *parquetWriter) add(values []parse.Value) error {
-	for i := range values {
-		cell := parquet.NullValue().Level(0, 0, i)
-		if !values[i].Null {
-			cell = p.cell(p.kinds[i], &values[i]).Level(0, 1, i)
+func (p *parquetWriter) write(pieces ...[]byte) {
+	for _, piece := range pieces {
+		if p.offset += int64(len(piece)); p.err == nil {
+			_, p.err = p.w.Write(piece)
 		}
-		p.batch[i] = append(p.batch[i], cell)
 	}
-	if len(p.batch[0]) < batchRows && len(p.bytes) < batchBytes {
-		return nil
-	}
-	return p.writeBatch()
 }
 
-func (p *parquetWriter) cell(kind parquet.Kind, v *parse.Value) parquet.Value {
-	switch kind {
-	case parquet.Int64:
-		return parquet.Int64Value(v.Int)
-	case parquet.Int32:
-		return parquet.Int32Value(int32(v.Int))
-	case parquet.Boolean:
-		return parquet.BooleanValue(v.Int != 0)
-	case parquet.Double:
-		return parquet.DoubleValue(v.Float)
+func (p *parquetWriter) add(row *parse.Row) error {
+	for i, chunk := range p.chunks {
+		chunk.add(&row.Values[i])
 	}
-	p.bytes = append(p.bytes, v.Bytes...)
-	kept := p.bytes[len(p.bytes)-len(v.Bytes):]
-	if kind == parquet.FixedLenByteArray {
-		return parquet.FixedLenByteArrayValue(kept)
+	p.inGroup.rows++
+	if p.inGroup.bytes += len(row.Text) + 8*len(p.chunks); p.inGroup.rows >= groupRows || p.inGroup.bytes >= groupBytes {
+		p.writeGroup()
 	}
-	return parquet.ByteArrayValue(kept)
+	return p.err
 }
 
-func (p *parquetWriter) writeBatch() error {
-	p.inGroup.rows += len(p.batch[0])
-	p.inGroup.bytes += len(p.bytes)
-	for i, column := range p.file.ColumnWriters() {
-		if _, err := column.WriteRowValues(p.batch[i]); err != nil {
-			return err
-		}
-		p.batch[i] = p.batch[i][:0]
+func (p *parquetWriter) writeGroup() {
+	start, group := p.offset, format.RowGroup{NumRows: int64(p.inGroup.rows)}
+	for i, chunk := range p.chunks {
+		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: p.writeChunk(chunk, FieldName(i))})
+		chunk.reset()
 	}
-	p.bytes = p.bytes[:0]
-	if p.inGroup.rows < groupRows && p.inGroup.bytes < groupBytes {
-		return nil
-	}
+	group.TotalByteSize = p.offset - start
+	p.footer.RowGroups, p.footer.NumRows = append(p.footer.RowGroups, group), p.footer.NumRows+group.NumRows
 	p.inGroup.rows, p.inGroup.bytes = 0, 0
-	return p.file.Flush()
+}
+
+func (p *parquetWriter) writeChunk(c *chunk, name string) format.ColumnMetaData {
+	start := p.offset
+	meta := format.ColumnMetaData{Type: c.kind, PathInSchema: []string{name}, NumValues: int64(len(c.present)), Statistics: c.statistics()}
+	page := format.DataPageHeader{NumValues: int32(len(c.present)), DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE}
+	if c.usesDictionary() {
+		meta.DictionaryPageOffset, page.Encoding = start, format.RLEDictionary
+		words := format.DictionaryPageHeader{NumValues: int32(len(c.words))}
+		p.writePage(format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(words)}, nil, c.plain)
+	}
+	meta.DataPageOffset, meta.Encoding = p.offset, []format.Encoding{page.Encoding, format.RLE}
+	p.writePage(format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(page)}, c.levels(), c.values())
+	meta.TotalUncompressedSize, meta.TotalCompressedSize = p.offset-start, p.offset-start
+	return meta
+}
+
+func (p *parquetWriter) writePage(header format.PageHeader, levels, values []byte) {
+	header.UncompressedPageSize = int32(len(levels) + len(values))
+	header.CompressedPageSize = header.UncompressedPageSize
+	encoded, _ := thrift.Marshal(new(thrift.CompactProtocol), &header) // to memory, it cannot fail
+	p.write(encoded, levels, values)
 }
 
 func (p *parquetWriter) close() error {
-	if err := p.writeBatch(); err != nil {
+	if p.inGroup.rows > 0 {
+		p.writeGroup()
+	}
+	for _, chunk := range p.chunks {
+		spareChunks.Put(chunk)
+	}
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &p.footer)
+	if err != nil {
 		return err
 	}
-	return p.file.Close()
+	p.write(footer, binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), []byte(parse.ParquetMagic))
+	return p.err
 }

@@ -1,6 +1,8 @@
 package columns
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/seqdav/seqdav/aggregator/parse"
@@ -16,7 +18,7 @@ type Summary struct {
 	Good    reports.Tally
 	// FirstRow is the hash of the first good row.
 	FirstRow uint64
-	Slots    map[int64]*Slot // by start, in seconds since 1970; none without a time column
+	Slots    []Slot // in time order; none without a time column
 	Bad      int64
 	// FirstBad is the line and the fault of the first bad row.
 	FirstBad string
@@ -26,25 +28,44 @@ type Summary struct {
 
 // A Slot is a file's good rows in one SlotLength.
 type Slot struct {
+	Unix int64 // when it starts
 	reports.Tally
 	FirstLine int64
 	FirstRow  uint64 // the hash of the row on that line
 }
 
-func (s *Summary) add(row *parse.Row, timeIndex int) {
+// Start returns when the Slot starts, on the clock of the zone.
+func (s Slot) Start() time.Time { return time.Unix(s.Unix, 0).UTC() }
+
+// A summarizer makes a Summary of rows.
+type summarizer struct {
+	Summary
+	timed  bool
+	slotAt map[int64]int
+	last   int // the slot of the last row
+}
+
+func (s *summarizer) add(row *parse.Row) {
 	one := reports.Tally{Rows: 1, Digest: reports.HashRow(row.Text)}
 	if s.Good.Add(one); s.Good.Rows == 1 {
 		s.FirstRow = one.Digest
 	}
-	if timeIndex < 0 {
+	if !s.timed {
 		return
 	}
-	seconds := row.Values[timeIndex].Int / 1e6
-	start := seconds - seconds%int64(SlotLength/time.Second)
-	slot := s.Slots[start]
-	if slot == nil {
-		slot = &Slot{FirstLine: row.Line, FirstRow: one.Digest}
-		s.Slots[start] = slot
+	seconds := row.Time / 1e6
+	if start := seconds - seconds%int64(SlotLength/time.Second); len(s.Slots) == 0 || s.Slots[s.last].Unix != start {
+		var known bool
+		if s.last, known = s.slotAt[start]; !known {
+			s.last, s.slotAt[start] = len(s.Slots), len(s.Slots)
+			s.Slots = append(s.Slots, Slot{Unix: start, FirstLine: row.Line, FirstRow: one.Digest})
+		}
 	}
-	slot.Add(one)
+	s.Slots[s.last].Add(one)
+}
+
+func (s *summarizer) finish() *Summary {
+	summary := s.Summary
+	slices.SortFunc(summary.Slots, func(a, b Slot) int { return cmp.Compare(a.Unix, b.Unix) })
+	return &summary
 }

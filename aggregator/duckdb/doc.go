@@ -3,6 +3,5 @@ package duckdb
 
 // Options configures the database.
 type Options struct {
-	Memory   string // the limit, such as 2GB
-	SpillDir string // for what does not fit
+	SpillDir string // for what does not fit in memory
 }

@@ -11,114 +11,97 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/columns"
-	"github.com/seqdav/seqdav/aggregator/parse"
-	"github.com/seqdav/seqdav/fs/reports"
+)
+
+const (
+	// programMemory is what the process needs beside the database.
+	programMemory = 160e6
+	// abandoned is the age at which the spilled files of a process that was killed are removed.
+	abandoned = 24 * time.Hour
 )
 
 // The database is in memory and holds nothing: each query reads Parquet files.
 type engine struct {
 	db     *sql.DB
 	parsed *columns.Cache
+	limits aggregator.Limits
+	dir    string              // its own, in the SpillDir
+	cores  *semaphore.Weighted // a query takes one, or all to run alone
 }
 
 // Open is an aggregator.OpenEngine.
-func (o Options) Open(parsed *columns.Cache) (aggregator.Engine, error) {
+func (o Options) Open(parsed *columns.Cache, limits aggregator.Limits) (_ aggregator.Engine, err error) {
 	if err := os.MkdirAll(o.SpillDir, 0o700); err != nil {
 		return nil, err
 	}
+	others, _ := os.ReadDir(o.SpillDir) // what is not removed now will be next time
+	for _, other := range others {
+		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > abandoned {
+			_ = os.RemoveAll(filepath.Join(o.SpillDir, other.Name()))
+		}
+	}
+	e := &engine{parsed: parsed, limits: limits, dir: filepath.Join(o.SpillDir, rand.Text()), cores: semaphore.NewWeighted(int64(limits.Cores))}
+	e.db, err = e.openDatabase()
+	return e, err
+}
+
+func (e *engine) openDatabase() (*sql.DB, error) {
 	settings := url.Values{
-		"memory_limit":   {o.Memory},
-		"temp_directory": {filepath.Join(o.SpillDir, rand.Text())},
+		// DuckDB does not count all that it allocates.
+		"memory_limit":   {fmt.Sprintf("%dB", (e.limits.Memory-programMemory)*6/10)},
+		"threads":        {strconv.Itoa(e.limits.Cores)},
+		"temp_directory": {e.dir},
+		// The system caches the files already.
+		"enable_external_file_cache": {"false"},
 		// A function that we lack must be an error, not a download.
 		"autoinstall_known_extensions": {"false"},
 		"autoload_known_extensions":    {"false"},
 	}
 	connector, err := duckdb.NewConnector("?"+settings.Encode(), nil)
 	if err != nil {
-		return nil, fmt.Errorf("cannot start DuckDB with memory: %q: %w", o.Memory, err)
+		return nil, fmt.Errorf("cannot start DuckDB: %w", err)
 	}
-	return &engine{sql.OpenDB(connector), parsed}, nil
+	db := sql.OpenDB(connector)
+	db.SetMaxIdleConns(4 * e.limits.Cores)
+	if _, err := db.Exec("SET GLOBAL TimeZone = " + quoteText(e.limits.Timezone)); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
 }
 
-func (e *engine) Close() error { return e.db.Close() }
+func (e *engine) Close() error { return errors.Join(e.db.Close(), os.RemoveAll(e.dir)) }
 
-func (e *engine) Run(ctx context.Context, q aggregator.Query, add func(row []byte) error) ([]reports.Column, error) {
-	rows, err := e.query(ctx, q)
-	if failure, ok := errors.AsType[*duckdb.Error](err); ok && failure.Type == duckdb.ErrorTypeIO {
-		rows, err = e.query(ctx, q) // the cache may just have been deleted
+// onCores calls work when so many cores are free.
+func (e *engine) onCores(ctx context.Context, cores int, work func() error) error {
+	if err := e.cores.Acquire(ctx, int64(cores)); err != nil {
+		return err
 	}
-	if err != nil {
-		// What follows the message is a place in our wrapping of the SQL.
-		message, _, _ := strings.Cut(err.Error(), "\n\nLINE ")
-		return nil, errors.New(strings.Join(strings.Fields(message), " "))
-	}
-	defer rows.Close()
-	return render(rows, add)
+	defer e.cores.Release(int64(cores))
+	return work()
 }
 
-func (e *engine) query(ctx context.Context, q aggregator.Query) (*sql.Rows, error) {
-	var tables []string
-	for _, table := range q.Tables {
-		rows, err := e.selectRows(ctx, table)
-		if err != nil {
-			return nil, err
-		}
-		tables = append(tables, fmt.Sprintf("%s AS (%s)", quoteName(table.Name), rows))
+// explain puts an error of the database on one line, without the place in our wrapping of the SQL.
+func explain(err error) error {
+	if _, isTheirs := errors.AsType[*duckdb.Error](err); !isTheirs {
+		return err
 	}
-	body := strings.TrimRight(q.SQL, "; \t\r\n")
-	return e.db.QueryContext(ctx, fmt.Sprintf("WITH %s SELECT * FROM (\n%s\n)", strings.Join(tables, ", "), body))
+	if failedWith(err, duckdb.ErrorTypeOutOfMemory) {
+		return errors.New("the SQL needs more memory, or more disk to spill to: raise memory in the config")
+	}
+	message, _, _ := strings.Cut(err.Error(), "\n\nLINE ")
+	return &aggregator.SQLError{Message: strings.Join(strings.Fields(message), " ")}
 }
 
-var sqlTypes = map[string]string{
-	parse.Timestamp: "TIMESTAMP", parse.Date: "DATE", parse.Text: "VARCHAR", parse.Int: "BIGINT",
-	parse.Float: "DOUBLE", parse.Decimal: "DECIMAL(38, 9)", parse.Bool: "BOOLEAN",
+func failedWith(err error, kind duckdb.ErrorType) bool {
+	failure, ok := errors.AsType[*duckdb.Error](err)
+	return ok && failure.Type == kind
 }
-
-// selectRows returns SQL for a table's rows.
-func (e *engine) selectRows(ctx context.Context, table aggregator.Table) (string, error) {
-	var layouts []string // select lists, in order of first use
-	paths := map[string][]string{}
-	for _, file := range table.Files {
-		path, err := e.parsed.Parquet(ctx, file)
-		if err != nil {
-			return "", err
-		}
-		layout := selectList(file.Format.Columns, columns.FieldName)
-		if paths[layout] == nil {
-			layouts = append(layouts, layout)
-		}
-		paths[layout] = append(paths[layout], quotePath(path))
-	}
-	nulls := selectList(table.Columns, func(i int) string { return "NULL::" + sqlTypes[table.Columns[i].Type] })
-	rows := fmt.Sprintf("SELECT %s WHERE false", nulls)
-	for _, layout := range layouts {
-		rows += fmt.Sprintf(" UNION ALL BY NAME SELECT %s FROM read_parquet([%s], hive_partitioning = false)", layout, strings.Join(paths[layout], ", "))
-	}
-	if table.Time == "" {
-		return rows, nil
-	}
-	return fmt.Sprintf("SELECT * FROM (%[1]s) WHERE %[2]s >= TIMESTAMP '%[3]s' AND %[2]s < TIMESTAMP '%[4]s'",
-		rows, quoteName(table.Time), table.From.Format(time.DateTime), table.To.Format(time.DateTime)), nil
-}
-
-func selectList(columns []reports.Column, value func(i int) string) string {
-	items := make([]string, len(columns))
-	for i, column := range columns {
-		items[i] = value(i) + " AS " + quoteName(column.Name)
-	}
-	return strings.Join(items, ", ")
-}
-
-func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
-// pathEscapes keeps a path from being read as a pattern.
-var pathEscapes = strings.NewReplacer("'", "''", "[", "[[]", "*", "[*]", "?", "[?]")
-
-func quotePath(path string) string { return "'" + pathEscapes.Replace(path) + "'" }

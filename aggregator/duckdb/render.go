@@ -13,38 +13,42 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/fs/reports"
 )
 
 var oneField = strings.NewReplacer("\r\n", " ", "\t", " ", "\n", " ", "\r", " ")
 
-// render passes rows to add as tab-separated text.
-func render(rows *sql.Rows, add func(row []byte) error) ([]reports.Column, error) {
+func describe(rows *sql.Rows) ([]reports.Column, error) {
 	types, err := rows.ColumnTypes()
-	if err != nil {
-		return nil, err
-	}
-	var line []byte
 	columns := make([]reports.Column, len(types))
-	fields := make([]any, len(types))
 	for i, t := range types {
 		columns[i] = reports.Column{Name: oneField.Replace(t.Name()), Type: reportType(t.DatabaseTypeName())}
 		if columns[i].Type == "" {
-			return nil, fmt.Errorf("a report cannot hold the %s in the column %s: cast it to varchar", t.DatabaseTypeName(), t.Name())
+			return nil, &aggregator.SQLError{Message: fmt.Sprintf("a report cannot hold the %s in the column %s: cast it to timestamp or varchar", t.DatabaseTypeName(), t.Name())}
 		}
-		fields[i] = field{&line, columns[i].Type == parse.Date}
 	}
-	for rows.Next() {
+	return columns, err
+}
+
+// render passes rows to add as tab-separated text, and counts them.
+func render(rows *sql.Rows, columns []reports.Column, add func(row []byte) error) (count int64, _ error) {
+	var line []byte
+	fields := make([]any, len(columns))
+	for i, column := range columns {
+		fields[i] = field{&line, column.Type == parse.Date}
+	}
+	for ; rows.Next(); count++ {
 		line = line[:0]
 		if err := rows.Scan(fields...); err != nil {
-			return nil, err
+			return count, err
 		}
 		if err := add(line[:len(line)-1]); err != nil {
-			return nil, err
+			return count, err
 		}
 	}
-	return columns, rows.Err()
+	return count, rows.Err()
 }
 
 func reportType(sqlType string) string {
@@ -81,10 +85,16 @@ func (f field) Scan(value any) error {
 	switch v := value.(type) {
 	case nil:
 	case string:
-		line = append(line, oneField.Replace(v)...)
+		if strings.ContainsFunc(v, func(r rune) bool { return r < ' ' }) {
+			v = oneField.Replace(v)
+		}
+		line = append(line, v...)
 	case int64:
 		line = strconv.AppendInt(line, v, 10)
 	case *big.Int:
+		if v.IsInt64() { // as nearly every sum is
+			return f.Scan(v.Int64())
+		}
 		line = v.Append(line, 10)
 	case float64:
 		line = appendFloat(line, v, 64)

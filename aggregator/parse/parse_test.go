@@ -68,7 +68,7 @@ func logFormat(syntax string) *Format {
 // read returns name=n for each good row, and the line of each bad one.
 func read(syntax, text string) (string, error) {
 	var rows []string
-	err := logFormat(syntax).Read(strings.NewReader(strings.ReplaceAll(text, "@", "2026-03-02 05:00:00")), func(row *Row) error {
+	err := logFormat(syntax).Read("", strings.NewReader(strings.ReplaceAll(text, "@", "2026-03-02 05:00:00")), func(row *Row) error {
 		switch name, n := row.Values[0], row.Values[2]; {
 		case row.Fault != nil:
 			rows = append(rows, fmt.Sprint("bad:", row.Line))

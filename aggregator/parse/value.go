@@ -2,6 +2,7 @@ package parse
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -9,7 +10,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 )
 
@@ -50,27 +50,40 @@ type converter func(v *Value, field []byte) error
 func (f *Format) converter(columnType string) converter {
 	switch columnType {
 	case Timestamp:
-		return (&clock{zone: f.Zone}).convert
+		return f.newClock().convert
 	case Date:
-		return convertDate
+		return f.newClock().convertDate
 	case Int:
-		return convertInt
+		return f.withMark(convertInt)
 	case Float:
 		if f.Kind == Report {
 			return convertAnyFloat
 		}
-		return convertFloat
+		return f.withMark(convertFloat)
 	case Decimal:
-		return convertDecimal
+		return f.withMark(convertDecimal)
 	case Bool:
 		return convertBool
 	}
 	return convertText
 }
 
+// withMark refuses a point where the mark is a comma, since it would group thousands.
+func (f *Format) withMark(convert converter) converter {
+	if f.DecimalMark != "," {
+		return convert
+	}
+	return func(v *Value, field []byte) error {
+		if bytes.Contains(field, []byte(".")) {
+			return errors.New("has a point, but the decimal_mark is a comma")
+		}
+		return convert(v, bytes.Replace(field, []byte(","), []byte("."), 1))
+	}
+}
+
 func convertText(v *Value, field []byte) error {
 	if v.Bytes = field; !utf8.Valid(field) {
-		return errors.New("is not UTF-8")
+		return errors.New("is not UTF-8: declare its encoding")
 	}
 	return nil
 }
@@ -86,8 +99,33 @@ func convertBool(v *Value, field []byte) error {
 	return nil
 }
 
-func convertInt(v *Value, field []byte) (err error) {
-	if v.Int, err = strconv.ParseInt(string(field), 10, 64); err == nil {
+// plainScaled is scaled for the common case: digits, perhaps with a minus and a point, and a result below 10¹⁸.
+func plainScaled(field []byte, scale int) (n int64, ok bool) {
+	sign, digits, point := int64(1), 0, -1
+	for i, c := range field {
+		switch {
+		case c-'0' <= 9:
+			n, digits = 10*n+int64(c-'0'), digits+1
+		case c == '-' && i == 0:
+			sign = -1
+		case c == '.' && point < 0:
+			point = digits
+		default:
+			return 0, false
+		}
+	}
+	if point >= 0 {
+		scale -= digits - point
+	}
+	for range scale {
+		n *= 10
+	}
+	return sign * n, digits > 0 && scale >= 0 && digits+scale <= 18
+}
+
+func convertInt(v *Value, field []byte) error {
+	var ok bool
+	if v.Int, ok = plainScaled(field, 0); ok {
 		return nil
 	}
 	n := scaled(field, 0)
@@ -118,6 +156,10 @@ func convertFloat(v *Value, field []byte) error {
 var twoTo128 = new(big.Int).Lsh(big.NewInt(1), 128)
 
 func convertDecimal(v *Value, field []byte) error {
+	if n, ok := plainScaled(field, DecimalScale); ok {
+		v.Bytes = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(v.Bytes[:0], uint64(n>>63)), uint64(n))
+		return nil
+	}
 	n := scaled(field, DecimalScale)
 	if n == nil {
 		return fmt.Errorf("is not a number with at most %d digits before the point and %d after it", DecimalDigits-DecimalScale, DecimalScale)
@@ -150,13 +192,4 @@ func scaled(field []byte, scale int) *big.Int {
 	}
 	n, _ := new(big.Int).SetString(sign+significant+strings.Repeat("0", zeros), 10)
 	return n
-}
-
-func convertDate(v *Value, field []byte) error {
-	t, err := time.Parse(time.DateOnly, string(field))
-	if err != nil {
-		return errors.New("is not a date like 2026-03-02")
-	}
-	v.Int = t.Unix() / (24 * 60 * 60)
-	return nil
 }

@@ -65,7 +65,6 @@ func serveDemo(cmd *cobra.Command, listen, state string) error {
 			return
 		}
 		fmt.Fprintf(cmd.OutOrStdout(), demoGuide, urlOf(listener), demo.Day.Start.Format("2006/01/02"), configFile)
-		s.keepFresh(ctx)
 	})
 	return cmp.Or(failure, err)
 }
@@ -76,7 +75,7 @@ func fillDemo(ctx context.Context, cmd *cobra.Command, s *share, url string) err
 	if err := demo.Upload(ctx, url, func(done, total int) { progress.show("uploading", done, total) }); err != nil {
 		return err
 	}
-	result, err := s.aggregator.Run(ctx, aggregator.Options{Progress: progress.show})
+	result, err := s.aggregator.Run(ctx, aggregator.Options{Progress: progress.showRun})
 	printResult(cmd.OutOrStdout(), result, false)
 	return err
 }
@@ -86,9 +85,15 @@ The share, to browse or to map as a drive:
   %[1]s/
 Reports, decoded from SequenceFiles as you ask for them:
   %[1]s/reports/daily.txt
+  %[1]s/reports/weekly.txt
   %[1]s/reports/hourly/%[2]s/05.txt
-What is stored for that hour:
+A workbook for each customer:
+  %[1]s/reports/workbooks/statement/%[2]s/
+What is stored for the hour:
   %[1]s/reports/hourly/%[2]s/05/r000001/
+The jobs and the datasets, as JSON:
+  %[1]s/-/api/v1/jobs
+  %[1]s/-/api/v1/datasets
 The config:
   %[3]s
 

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -14,10 +15,17 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	if err := newRootCommand().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "seqdav:", err)
+	cmd, err := newRootCommand().ExecuteContextC(ctx)
+	if err == nil {
+		return
+	}
+	if errors.Is(err, errNoMatch) {
 		os.Exit(1)
 	}
+	if fmt.Fprintln(os.Stderr, "seqdav:", err); cmd.Name() == "grep" {
+		os.Exit(2) // as in any grep, so that a script can tell a failure from no match
+	}
+	os.Exit(1)
 }
 
 func newRootCommand() *cobra.Command {
@@ -30,7 +38,8 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newDemoCommand(), newServeCommand(), newRunCommand(), newCatCommand(), newInfoCommand(),
+	root.AddCommand(newDemoCommand(), newServeCommand(), newRunCommand(), newRetractCommand(), newRollbackCommand(), newReleaseCommand(),
+		newQueryCommand(), newGrepCommand(), newCatCommand(), newInfoCommand(),
 		newPackCommand(), newArchiveCommand(), newRestoreCommand(), newCacheCommand())
 	return root
 }

@@ -26,7 +26,7 @@ func newRunCommand() *cobra.Command {
 			if len(s.config.Datasets)+len(s.config.Rules) == 0 {
 				return errors.New("the config has no datasets and no rules")
 			}
-			opts.Datasets, opts.Progress = datasets, s.keeper.Progress
+			opts.Datasets, opts.Progress = datasets, newProgress().showRun
 			result, done, err := s.refresh(cmd.Context(), opts)
 			if printResult(cmd.OutOrStdout(), result, opts.DryRun); done != (upkeep.Done{}) {
 				fmt.Fprintf(cmd.OutOrStdout(), "files: %d archived, %d expired, %d packed\n", done.Archived, done.Expired, done.Packed)
@@ -49,16 +49,19 @@ func printResult(w io.Writer, result aggregator.Result, withReasons bool) {
 	}
 	fmt.Fprintf(w, "%d logs, %d rows, %d rejected", result.Logs, result.Rows, result.BadRows)
 	if result.BadRows > 0 {
-		fmt.Fprintf(w, " (see %s/)", aggregator.RejectsDir)
+		fmt.Fprintf(w, " (see %s/)", reports.RejectsDir)
 	}
 	fmt.Fprintln(w)
 	for _, d := range result.Datasets {
+		if d.Failed {
+			continue
+		}
 		counts := map[reports.State]int{}
 		for _, p := range d.NotFresh {
 			counts[p.State]++
 		}
 		fmt.Fprintf(w, "%s: %d written, %d unchanged", d.Name, d.Written, d.Fresh)
-		for _, state := range []reports.State{reports.Stale, reports.Outdated, reports.Frozen, reports.Failed} {
+		for _, state := range reports.States {
 			if counts[state] > 0 {
 				fmt.Fprintf(w, ", %d %s", counts[state], state)
 			}

@@ -7,16 +7,21 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/seqdav/seqdav/aggregator/jobs"
+	"github.com/seqdav/seqdav/fs/local"
 	"github.com/seqdav/seqdav/fs/pieces"
 	"github.com/seqdav/seqdav/fs/reports"
 	"github.com/seqdav/seqdav/fs/view"
 	"github.com/seqdav/seqdav/internal/config"
 	"github.com/seqdav/seqdav/server"
+	"github.com/seqdav/seqdav/server/api"
 	"github.com/seqdav/seqdav/server/state"
 )
 
@@ -49,6 +54,7 @@ func newServeCommand() *cobra.Command {
 }
 
 func serve(cmd *cobra.Command, c config.Config) error {
+	c.Cores = cmp.Or(c.Cores, max(runtime.GOMAXPROCS(0)-1, 1)) // one is left for the clients
 	s, err := openShare(cmd.Context(), c, true)
 	if err != nil {
 		return err
@@ -63,14 +69,13 @@ func serve(cmd *cobra.Command, c config.Config) error {
 	if err != nil {
 		return err
 	}
-	return s.serve(cmd.Context(), listener, func(ctx context.Context) {
+	return s.serve(cmd.Context(), listener, func(context.Context) {
 		fmt.Fprintf(cmd.OutOrStdout(), "Serving %s at %s/\n", cmp.Or(c.Root, "the mounts"), urlOf(listener))
-		s.keepFresh(ctx)
 	})
 }
 
-// serve answers requests until ctx ends, and runs background beside them.
-func (s *share) serve(ctx context.Context, listener net.Listener, background func(context.Context)) error {
+// serve answers requests until ctx ends, and beside them runs first, and then the jobs.
+func (s *share) serve(ctx context.Context, listener net.Listener, first func(context.Context)) error {
 	db, err := state.Open(s.stateDir)
 	if err != nil {
 		return err
@@ -81,23 +86,36 @@ func (s *share) serve(ctx context.Context, listener net.Listener, background fun
 	tree := pieces.New(reports.New(views), s.config.Rules)
 	defer tree.Close()
 
+	history, err := local.Make(filepath.Join(s.stateDir, "jobs"))
+	if err != nil {
+		return err
+	}
+	defer history.Close()
+	queue, err := jobs.Open(ctx, history, s.runJob)
+	if err != nil {
+		return err
+	}
+
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	tasks.Go(func() { background(ctx) })
+	tasks.Go(func() {
+		first(ctx)
+		queue.Work(ctx, time.Duration(s.config.Refresh))
+	})
 	tasks.Go(func() {
 		if err := s.stored.Reach(ctx); err != nil && ctx.Err() == nil {
 			slog.Error("a store's root cannot be listed: check its URL and credentials", "error", err)
 		}
-		if err := errors.Join(s.stored.Sweep(ctx), views.Sweep(ctx)); err != nil && ctx.Err() == nil {
+		if err := errors.Join(s.stored.Sweep(ctx), views.Sweep(ctx), history.Sweep(ctx)); err != nil && ctx.Err() == nil {
 			slog.Warn("cannot tidy up", "error", err)
 		}
 	})
 	if s.chunks != nil {
 		tasks.Go(func() { s.keeper.KeepWarm(ctx, s.chunks, time.Duration(s.config.Refresh)) })
 	}
-	handler := server.New(server.Options{Tree: tree, Stored: s.stored, State: db, Rules: s.config.Rules, IsLog: s.config.IsLog})
+	handler := server.New(server.Options{Tree: tree, Stored: s.stored, State: db, Rules: s.config.Rules, IsLog: s.config.IsLog, Own: api.New(s.aggregator, queue)})
 	return server.Serve(ctx, listener, server.LoopbackOnly(handler))
 }
 

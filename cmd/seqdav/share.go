@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -67,7 +66,7 @@ func openShare(ctx context.Context, c config.Config, withCache bool) (_ *share, 
 		}
 		s.keeper.Archive, s.closers = archive, append(s.closers, archive)
 	}
-	engine := duckdb.Options{Memory: c.Memory, SpillDir: s.cacheDir("spill")}
+	engine := duckdb.Options{SpillDir: s.cacheDir("spill")}
 	s.aggregator, err = aggregator.New(c.Config, s.stored, s.cacheDir("columns"), engine.Open)
 	return s, err
 }
@@ -90,24 +89,16 @@ func (s *share) refresh(ctx context.Context, opts aggregator.Options) (result ag
 	return result, done, errors.Join(err, tidyErr)
 }
 
-// keepFresh refreshes now and then at each interval, until ctx ends.
-func (s *share) keepFresh(ctx context.Context) {
-	ticker := time.NewTicker(time.Duration(s.config.Refresh))
-	defer ticker.Stop()
-	for {
-		result, done, err := s.refresh(ctx, aggregator.Options{})
-		if result.Written() > 0 || done != (upkeep.Done{}) {
-			slog.Info("refreshed", "partitions", result.Written(), "bad_rows", result.BadRows, "archived", done.Archived, "expired", done.Expired, "packed", done.Packed)
-		}
-		if err != nil && ctx.Err() == nil {
-			slog.Error("the refresh is incomplete", "error", err)
-		}
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
+// runJob is refresh for the jobs of a server.
+func (s *share) runJob(ctx context.Context, opts aggregator.Options) (aggregator.Result, error) {
+	result, done, err := s.refresh(ctx, opts)
+	if result.Written > 0 || done != (upkeep.Done{}) {
+		slog.Info("refreshed", "partitions", result.Written, "bad_rows", result.BadRows, "archived", done.Archived, "expired", done.Expired, "packed", done.Packed)
 	}
+	if err != nil && ctx.Err() == nil {
+		slog.Error("the refresh is incomplete", "error", err)
+	}
+	return result, err
 }
 
 // configFlags are those of a command that needs a config file.

@@ -44,6 +44,14 @@ func Open(dir string) (*Store, error) {
 	return s, nil
 }
 
+// Make is Open for a folder of our own, which it makes if need be, for its owner alone.
+func Make(dir string) (*Store, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	return Open(dir)
+}
+
 // Close releases the folder.
 func (s *Store) Close() error { return errors.Join(s.presence.Close(), s.root.Close()) }
 

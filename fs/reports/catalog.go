@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"path"
 	"slices"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -22,11 +22,13 @@ type Catalog struct {
 	store     fs.Store
 	revisions *lru.Cache[string, *Revision] // by the version of the manifest
 	checksums *lru.Cache[string, uint32]    // by the version of the part
+	memory
 }
 
-// NewCatalog returns the Catalog of a Store that has no views.
-func NewCatalog(stored fs.Store) *Catalog {
-	c := &Catalog{store: stored}
+// NewCatalog returns the Catalog of a Store that has no views. Unless cacheDir
+// is empty, Save keeps there what it has learnt.
+func NewCatalog(stored fs.Store, cacheDir string) *Catalog {
+	c := &Catalog{store: stored, memory: memory{dir: cacheDir}}
 	c.revisions, _ = lru.New[string, *Revision](filesRemembered) // fails only for a size below one
 	c.checksums, _ = lru.New[string, uint32](filesRemembered)
 	return c
@@ -37,13 +39,20 @@ type Partition struct {
 	Dir     string
 	Current *Revision // nil if none has been published
 	Status  Status
+	Damage  string // which part of Current is missing or cut
 
-	numbers   []int // of its revision folders, valid or not, in rising order
-	hasStatus bool
+	numbers    []int // of its revision folders, valid or not, in rising order
+	unfinished []int // those of them that are known to have no manifest
+	hasStatus  bool
 }
 
 // State returns how the partition stood at the end of the last run.
-func (p *Partition) State() State { return cmp.Or(p.Status.State, Fresh) }
+func (p *Partition) State() State {
+	if p.Current != nil && p.Current.Held {
+		return Held
+	}
+	return cmp.Or(p.Status.State, Fresh)
+}
 
 // Number returns the number of the current revision, or 0.
 func (p *Partition) Number() int {
@@ -60,45 +69,58 @@ func (p *Partition) PartName(part Part) string {
 
 // Partitions returns the partitions at or below dir, in time order.
 func (c *Catalog) Partitions(ctx context.Context, dir string) ([]*Partition, error) {
+	var found []*Partition
+	err := c.walk(ctx, dir, time.Time{}, c.knownOf(dir), &found)
+	return found, err
+}
+
+// walk takes the date of dir, if it is known.
+func (c *Catalog) walk(ctx context.Context, dir string, date time.Time, known known, found *[]*Partition) error {
+	if p := known.recall(dir, date); p != nil {
+		*found = append(*found, p)
+		return nil
+	}
+	settled := hasSettled(date)
 	entries, err := c.store.List(ctx, dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	var below []*Partition
 	p := &Partition{Dir: dir}
-	for _, entry := range entries {
-		switch number := revisionNumber(entry.Name); {
+	for i := 0; i < len(entries) && err == nil; i++ {
+		switch entry, number := &entries[i], revisionNumber(entries[i].Name); {
 		case !entry.IsDir:
 			p.hasStatus = p.hasStatus || entry.Name == statusFile
 		case number > 0:
 			p.numbers = append(p.numbers, number)
 		case isDigits(entry.Name):
-			partitions, err := c.Partitions(ctx, path.Join(dir, entry.Name))
-			if err != nil {
-				return nil, err
-			}
-			below = append(below, partitions...)
+			err = c.walk(ctx, dir+"/"+entry.Name, entry.ModTime, known, found)
 		}
 	}
-	if len(p.numbers) == 0 && !p.hasStatus {
-		return below, ctx.Err()
+	if err != nil || len(p.numbers) == 0 && !p.hasStatus {
+		return cmp.Or(err, ctx.Err())
 	}
 	slices.Sort(p.numbers)
-	return append(below, p), c.load(ctx, p)
+	*found = append(*found, p)
+	if err = c.load(ctx, p); err == nil && settled {
+		known.remember(p, date)
+	}
+	return err
 }
 
 // load finds a partition's newest revision and its status.
 func (c *Catalog) load(ctx context.Context, p *Partition) error {
 	var damage error
 	for _, number := range slices.Backward(p.numbers) {
-		var err error
-		if p.Current, err = c.revision(ctx, p.Dir, number); errors.Is(err, errBadManifest) {
+		revision, files, err := c.revision(ctx, p.Dir, number)
+		switch {
+		case errors.Is(err, errBadManifest):
 			damage = err
-		} else if err != nil {
+		case err != nil:
 			return err
+		case revision == nil:
+			p.unfinished = append(p.unfinished, number)
+		default:
+			p.Current, p.Damage = revision, findDamage(revision, files)
 		}
 		if p.Current != nil {
 			break
@@ -122,28 +144,46 @@ func (c *Catalog) load(ctx context.Context, p *Partition) error {
 	return nil
 }
 
-// revision returns nil for a folder whose build has not finished.
-func (c *Catalog) revision(ctx context.Context, partition string, number int) (*Revision, error) {
-	name := path.Join(revisionDir(partition, number), manifestFile)
-	info, err := c.store.Stat(ctx, name)
+// revision also returns the files in its folder. It is nil if its build has not finished.
+func (c *Catalog) revision(ctx context.Context, partition string, number int) (*Revision, []fs.Info, error) {
+	files, err := c.store.List(ctx, revisionDir(partition, number))
+	info := fileNamed(files, manifestFile)
 	// The empty marker is the one that Spark leaves before we write ours.
 	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	name := path.Join(revisionDir(partition, number), manifestFile)
 	revision, ok := c.revisions.Get(info.Version)
 	if !ok {
 		if revision, err = readJSON[Revision](ctx, c.store, name); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		c.revisions.Add(info.Version, revision)
 	}
-	if !revision.valid(number) {
-		return nil, fmt.Errorf("%s is %w", name, errBadManifest)
+	if !revision.valid(partition, number) {
+		return nil, nil, fmt.Errorf("%s is %w", name, errBadManifest)
 	}
-	return revision, nil
+	return revision, files, nil
+}
+
+// fileNamed returns the zero Info if a listing has no such entry.
+func fileNamed(files []fs.Info, name string) fs.Info {
+	if at, found := slices.BinarySearchFunc(files, fs.Info{Name: name}, fs.CompareNames); found {
+		return files[at]
+	}
+	return fs.Info{}
+}
+
+func findDamage(revision *Revision, files []fs.Info) string {
+	for _, part := range revision.Parts {
+		if fileNamed(files, part.Name).Size != part.Size {
+			return part.Name + " is missing or cut"
+		}
+	}
+	return ""
 }
 
 // Inputs returns what a partition's current revision was built from.
@@ -153,40 +193,4 @@ func (c *Catalog) Inputs(ctx context.Context, p *Partition) ([]Input, error) {
 		return nil, err
 	}
 	return manifest.Inputs, nil
-}
-
-func readJSON[T Manifest | Revision | Status](ctx context.Context, store fs.Store, name string) (*T, error) {
-	data, err := fs.ReadFile(ctx, store, name)
-	if err != nil {
-		return nil, err
-	}
-	return decodeJSON[T](name, data)
-}
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-// CheckPart returns the version of a part if it is stored just as it was
-// published. It reads the part once for each version.
-func (c *Catalog) CheckPart(ctx context.Context, p *Partition, part Part) (version string, err error) {
-	f, err := c.store.Open(fs.Incidental(ctx), p.PartName(part))
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%s is missing", p.PartName(part))
-	}
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	sum, ok := c.checksums.Get(f.Info().Version)
-	if !ok {
-		hash := crc32.New(castagnoli)
-		if err := fs.WriteAll(ctx, hash, f); err != nil {
-			return "", err
-		}
-		sum = hash.Sum32()
-		c.checksums.Add(f.Info().Version, sum)
-	}
-	if f.Info().Size != part.Size || sum != part.CRC32C {
-		return "", fmt.Errorf("%s is cut or damaged: it does not match its manifest", p.PartName(part))
-	}
-	return f.Info().Version, nil
 }

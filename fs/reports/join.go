@@ -19,7 +19,10 @@ import (
 // join returns a header line and the rows of partitions.
 func (s *Store) join(dir string, partitions []*Partition) fs.File {
 	info := fs.Info{Name: path.Base(dir) + viewSuffix, Origin: dir}
-	columns := allColumns(partitions)
+	var columns []string
+	for _, column := range AllColumns(partitions) {
+		columns = append(columns, column.Name)
+	}
 	// Of the rules, only those that leave a report tab-separated apply.
 	ruled := s.Rules.For(dir + viewSuffix)
 	settings := rules.Settings{BOM: ruled.BOM, Header: columns, Layout: codecs.Layout{CRLF: ruled.Layout.CRLF}}
@@ -69,20 +72,19 @@ func (s *Store) partPiece(p *Partition, part Part) fs.Piece {
 	})
 }
 
-// allColumns returns the columns of all partitions, in the order in which they first appear.
-func allColumns(partitions []*Partition) []string {
-	var names []string
+// AllColumns returns the columns of all partitions, in the order in which they first appear.
+func AllColumns(partitions []*Partition) (all []Column) {
 	for _, p := range partitions {
 		if p.Current == nil {
 			continue
 		}
 		for _, column := range p.Current.Columns {
-			if !slices.ContainsFunc(names, column.is) {
-				names = append(names, column.Name)
+			if !slices.ContainsFunc(all, func(c Column) bool { return c.is(column.Name) }) {
+				all = append(all, column)
 			}
 		}
 	}
-	return names
+	return all
 }
 
 // is ignores letter case, as SQL does.

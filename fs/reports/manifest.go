@@ -6,11 +6,12 @@
 //	        reports/hourly/2026/03/02/05/_STATUS            a Status, unless it is fresh
 //	served  reports/hourly/2026/03/02/05.txt, and likewise each folder above it
 //	        reports/hourly/_partitions.tsv
+//
+// Workbooks are stored likewise under reports/workbooks/, and the files of a
+// current revision are served in its partition's folder.
 package reports
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"path"
 	"strconv"
@@ -18,15 +19,20 @@ import (
 	"time"
 
 	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/view"
 )
 
 const (
 	// Dir is the folder of the share that holds all datasets.
 	Dir = "reports"
+	// WorkbooksDir holds a folder for each workbook.
+	WorkbooksDir = Dir + "/workbooks"
+	// RejectsDir holds SOURCE/LOG.tsv for each log that has bad rows.
+	RejectsDir = Dir + "/_rejects"
 	// Format is the version of the layout and of its JSON files.
 	Format = 1
 
-	manifestFile = "_SUCCESS"
+	manifestFile = view.SuccessFile
 	statusFile   = "_STATUS"
 )
 
@@ -56,6 +62,11 @@ type Revision struct {
 	Parts      []Part   `json:"parts"`
 	Input      Tally    `json:"input"`
 	Output     Tally    `json:"output"`
+	// Retractions is the number of the last Retraction that it takes into account.
+	Retractions int `json:"retractions,omitempty"`
+	// CopyOf is the revision that a rollback brought back. No run replaces one that is Held.
+	CopyOf int  `json:"copy_of,omitempty"`
+	Held   bool `json:"held,omitempty"`
 }
 
 // A Column is a field of a report.
@@ -64,7 +75,7 @@ type Column struct {
 	Type string `json:"type"`
 }
 
-// A Part is a SequenceFile of rows, with no header line.
+// A Part is a SequenceFile of rows, with no header line, or a workbook.
 type Part struct {
 	Name     string `json:"name"`
 	Size     int64  `json:"size"`
@@ -92,6 +103,8 @@ type Input struct {
 	// FirstRow is the hash of the first of those rows. It identifies a log
 	// that has been renamed, even if it has also grown.
 	FirstRow uint64 `json:"first_row,string"`
+	// Log is the hash of the first row of the whole log, which tells it from others that have had its name.
+	Log uint64 `json:"log,string,omitempty"`
 }
 
 // A State says how a partition stands with its inputs.
@@ -104,7 +117,11 @@ const (
 	Outdated State = "outdated" // it is too old for an edit of its definition to reach it
 	Frozen   State = "frozen"   // to build it would lose rows
 	Failed   State = "failed"   // its last build failed, or one that it depends on
+	Held     State = "held"     // it has been rolled back, and not yet released
 )
+
+// States lists them.
+var States = []State{Fresh, Stale, Outdated, Frozen, Failed, Held}
 
 // A Status records why a partition is not fresh. A later revision voids it.
 type Status struct {
@@ -114,30 +131,13 @@ type Status struct {
 	Reason   string `json:"reason"`
 }
 
-var errBadManifest = errors.New("not a valid manifest")
-
-// decodeJSON refuses a newer format before it looks at the rest.
-func decodeJSON[T Manifest | Revision | Status](name string, data []byte) (*T, error) {
-	var head struct {
-		Format int `json:"format"`
-	}
-	var value T
-	if json.Unmarshal(data, &head) == nil && head.Format > Format {
-		return nil, fmt.Errorf("%s has format %d, which needs a newer seqdav", name, head.Format)
-	}
-	if head.Format != Format || json.Unmarshal(data, &value) != nil {
-		return nil, fmt.Errorf("%s is %w", name, errBadManifest)
-	}
-	return &value, nil
-}
-
-func (r *Revision) valid(number int) bool {
+func (r *Revision) valid(partition string, number int) bool {
 	for _, part := range r.Parts {
 		if part.Name != path.Base(part.Name) || fs.IsReserved(part.Name) || part.TextSize < 0 {
 			return false
 		}
 	}
-	return r.Number == number && len(r.Columns) > 0
+	return r.Number == number && (len(r.Columns) > 0 || fs.Within(partition, WorkbooksDir))
 }
 
 func revisionDir(partition string, number int) string {

@@ -2,13 +2,13 @@ package reports
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
 	"path"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -17,9 +17,6 @@ import (
 	"github.com/seqdav/seqdav/codecs/writable"
 	"github.com/seqdav/seqdav/fs"
 )
-
-// Retention is how long a revision is kept after it has been replaced.
-const Retention = 7 * 24 * time.Hour
 
 // HashRow returns the hash of a row's text that Tally sums.
 // It is XXH64 with the seed of Spark's xxhash64, so that a cluster can compute it too.
@@ -36,8 +33,10 @@ type Draft struct {
 	catalog   *Catalog
 	partition *Partition
 	number    int
-	parts     []Part
 	output    Tally
+
+	mu    sync.Mutex
+	parts []Part
 }
 
 // NewDraft begins the next revision of a partition.
@@ -46,17 +45,32 @@ func (c *Catalog) NewDraft(ctx context.Context, p *Partition) (*Draft, error) {
 	if len(p.numbers) > 0 {
 		number = p.numbers[len(p.numbers)-1] + 1
 	}
-	p.numbers = append(p.numbers, number)
+	p.numbers, p.unfinished = append(p.numbers, number), append(p.unfinished, number)
 	return &Draft{catalog: c, partition: p, number: number}, fs.MkdirAll(ctx, c.store, revisionDir(p.Dir, number))
+}
+
+// WriteFile stores a part of any kind. It is safe for concurrent use.
+func (d *Draft) WriteFile(ctx context.Context, name string, fill func(io.Writer) error) error {
+	return d.write(ctx, &Part{Name: name}, fill)
+}
+
+func (d *Draft) write(ctx context.Context, part *Part, fill func(io.Writer) error) error {
+	hash := crc32.New(castagnoli)
+	info, err := fs.Save(ctx, d.catalog.store, path.Join(revisionDir(d.partition.Dir, d.number), part.Name), func(w io.Writer) error {
+		return fill(io.MultiWriter(w, hash))
+	})
+	part.Size, part.CRC32C = info.Size, hash.Sum32()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.parts = append(d.parts, *part)
+	return err
 }
 
 // WritePart stores the rows, without line feeds, that produce passes to add.
 func (d *Draft) WritePart(ctx context.Context, codec string, produce func(add func(row []byte) error) error) error {
-	part := Part{Name: fmt.Sprintf("part-%05d.txt.seq", len(d.parts))}
-	hash := crc32.New(castagnoli)
-	name := path.Join(revisionDir(d.partition.Dir, d.number), part.Name)
-	info, err := fs.Save(ctx, d.catalog.store, name, func(w io.Writer) error {
-		seq, err := seqfile.NewWriter(io.MultiWriter(w, hash), seqfile.WriterOptions{Key: writable.Null, Value: writable.Text, Codec: codec})
+	part := &Part{Name: fmt.Sprintf("part-%05d.txt.seq", len(d.parts))}
+	return d.write(ctx, part, func(w io.Writer) error {
+		seq, err := seqfile.NewWriter(w, seqfile.WriterOptions{Key: writable.Null, Value: writable.Text, Codec: codec})
 		if err != nil {
 			return err
 		}
@@ -72,21 +86,37 @@ func (d *Draft) WritePart(ctx context.Context, codec string, produce func(add fu
 		}
 		return seq.Close()
 	})
-	part.Size, part.CRC32C = info.Size, hash.Sum32()
-	d.parts = append(d.parts, part)
+}
+
+// Publish makes the draft its partition's current revision. It fills in what the
+// manifest says of the format, the number, the parts, the totals and the date.
+// That is now, or the date that the manifest has if that is later.
+func (d *Draft) Publish(ctx context.Context, m Manifest) error {
+	if err := ctx.Err(); err != nil {
+		return err // another run may have the lock by now
+	}
+	slices.SortFunc(d.parts, func(a, b Part) int { return strings.Compare(a.Name, b.Name) })
+	m.Format, m.Number, m.Parts, m.Output, m.Input = Format, d.number, d.parts, d.output, Total(m.Inputs)
+	m.Published = latest(m.Published, time.Now().UTC())
+	p := d.partition
+	// If this fails it may yet have been written, so it is not for Prune to remove.
+	p.unfinished = slices.DeleteFunc(p.unfinished, func(number int) bool { return number == d.number })
+	err := writeJSON(ctx, d.catalog.store, path.Join(revisionDir(p.Dir, d.number), manifestFile), m)
+	if err == nil {
+		revision := m.Revision
+		p.Current, p.Status, p.Damage = &revision, Status{}, ""
+	}
 	return err
 }
 
-// Publish makes the draft its partition's current revision. It fills in what
-// the manifest says of the format, the number, the parts and the totals.
-func (d *Draft) Publish(ctx context.Context, m Manifest) error {
-	m.Format, m.Number, m.Parts, m.Output, m.Input = Format, d.number, d.parts, d.output, Total(m.Inputs)
-	err := writeJSON(ctx, d.catalog.store, path.Join(revisionDir(d.partition.Dir, d.number), manifestFile), m)
-	if err == nil {
-		revision := m.Revision
-		d.partition.Current, d.partition.Status = &revision, Status{}
+// NextDate is the first that clients, who see whole seconds, can tell from that of any revision so far.
+func NextDate(partitions []*Partition) (next time.Time) {
+	for _, p := range partitions {
+		if p.Current != nil {
+			next = latest(next, p.Current.Published.Truncate(time.Second).Add(time.Second))
+		}
 	}
-	return err
+	return next
 }
 
 // Total returns the rows of all inputs.
@@ -100,43 +130,17 @@ func Total(inputs []Input) (total Tally) {
 // SetStatus records a partition's state. It writes only if that has changed.
 func (c *Catalog) SetStatus(ctx context.Context, p *Partition, state State, reason string) (err error) {
 	name, status := path.Join(p.Dir, statusFile), Status{Format, p.Number(), state, reason}
+	needsNone := state == Fresh || state == Held // the manifest says that
 	switch {
-	case state == Fresh && p.hasStatus:
+	case needsNone && p.hasStatus:
 		status, err = Status{}, c.store.Remove(ctx, name)
-	case state == Fresh || status == p.Status:
+	case needsNone || status == p.Status:
 		return nil
 	default:
 		err = writeJSON(ctx, c.store, name, status)
 	}
 	if err == nil {
-		p.Status, p.hasStatus = status, state != Fresh
+		p.Status, p.hasStatus = status, !needsNone
 	}
 	return err
-}
-
-// Prune removes a partition's unfinished builds, and the revisions that were
-// replaced more than Retention before now. The caller must hold the lock on Dir.
-func (c *Catalog) Prune(ctx context.Context, p *Partition, now time.Time) error {
-	expired := false
-	for _, number := range slices.Backward(p.numbers) {
-		revision, err := c.revision(ctx, p.Dir, number)
-		if err != nil && !errors.Is(err, errBadManifest) {
-			return err
-		}
-		if unfinished := revision == nil && err == nil; expired || unfinished {
-			if err := c.store.Remove(ctx, revisionDir(p.Dir, number)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-		expired = expired || revision != nil && now.Sub(revision.Published) > Retention
-	}
-	return nil
-}
-
-func writeJSON[T Manifest | Status](ctx context.Context, store fs.Store, name string, value T) error {
-	data, err := json.MarshalIndent(value, "", " ")
-	if err != nil {
-		return err
-	}
-	return fs.WriteFile(ctx, store, name, append(data, '\n'))
 }

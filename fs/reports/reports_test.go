@@ -24,7 +24,7 @@ func newFixture(t *testing.T) *fixture {
 	stored := storetest.Local(t, t.TempDir())
 	views := view.New(stored, nil, "")
 	t.Cleanup(views.Close)
-	return &fixture{reports.New(views), t, reports.NewCatalog(stored), time.Date(2026, 4, 1, 0, 0, 0, 0, time.UTC)}
+	return &fixture{reports.New(views), t, reports.NewCatalog(stored, ""), time.Date(2096, 4, 1, 0, 0, 0, 0, time.UTC)}
 }
 
 func (f *fixture) partition(period string) *reports.Partition {
@@ -81,9 +81,9 @@ func TestStableNames(t *testing.T) {
 	wantNames(t, f, "reports/d", "2026", "2026.txt", "_partitions.tsv")
 	wantNames(t, f, "reports/d/2026/03/02", "05", "05.txt", "06", "06.txt")
 	wantFile(t, f, "reports/d/_partitions.tsv", "path\trevision\tpublished\trows\tstate\n"+
-		"reports/d/2026/03/02/05.txt\t2\t2026-04-04 00:00:00\t2\tfresh\n"+
-		"reports/d/2026/03/02/06.txt\t1\t2026-04-02 00:00:00\t1\tfresh\n"+
-		"reports/d/2026/04/01/00.txt\t1\t2026-04-05 00:00:00\t0\tfresh\n")
+		"reports/d/2026/03/02/05.txt\t2\t2096-04-04 00:00:00\t2\tfresh\n"+
+		"reports/d/2026/03/02/06.txt\t1\t2096-04-02 00:00:00\t1\tfresh\n"+
+		"reports/d/2026/04/01/00.txt\t1\t2096-04-05 00:00:00\t0\tfresh\n")
 
 	var text strings.Builder
 	if err := fs.WriteAll(t.Context(), &text, download); err != nil || text.String() != "n\nold\n6\n" {

@@ -24,7 +24,7 @@ type Store struct {
 }
 
 // New wraps views.
-func New(views *view.Store) *Store { return &Store{views, NewCatalog(views.Store)} }
+func New(views *view.Store) *Store { return &Store{views, NewCatalog(views.Store, "")} }
 
 // Stat implements fs.Store.
 func (s *Store) Stat(ctx context.Context, name string) (fs.Info, error) {
@@ -57,6 +57,9 @@ func (s *Store) List(ctx context.Context, dir string) ([]fs.Info, error) {
 	if err != nil || !fs.Within(dir, Dir) {
 		return entries, err
 	}
+	if fs.Within(dir, WorkbooksDir) {
+		return s.listWorkbooks(ctx, dir, entries)
+	}
 	names := []string{TableName}
 	for _, entry := range entries {
 		if entry.IsDir {
@@ -79,6 +82,9 @@ func (s *Store) List(ctx context.Context, dir string) ([]fs.Info, error) {
 
 // find returns the view called name, which may be damaged, or else absent.
 func (s *Store) find(ctx context.Context, name string, absent error) (fs.File, error) {
+	if fs.Within(name, WorkbooksDir) {
+		return s.findWorkbook(ctx, name, absent)
+	}
 	dir, isReport := strings.CutSuffix(name, viewSuffix)
 	if !isReport {
 		dir = path.Dir(name)
@@ -103,7 +109,7 @@ func (s *Store) find(ctx context.Context, name string, absent error) (fs.File, e
 // isDatasetDir reports whether dir is a dataset's folder or one of its periods.
 func isDatasetDir(dir string) bool {
 	elements := strings.Split(dir, "/")
-	if len(elements) < 2 || elements[0] != Dir || strings.IndexAny(elements[1]+"_", "_.") == 0 {
+	if len(elements) < 2 || elements[0] != Dir || dir == WorkbooksDir || strings.IndexAny(elements[1]+"_", "_.") == 0 {
 		return false
 	}
 	return !slices.ContainsFunc(elements[2:], func(element string) bool { return !isDigits(element) })

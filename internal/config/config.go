@@ -89,6 +89,7 @@ func Load(file string) (Config, error) {
 		fromFile(&place.HDFS.Keytab)
 	}
 	fromFile(&c.State)
+	c.Dir = filepath.Dir(file)
 	return c, nil
 }
 

@@ -4,43 +4,21 @@ package demo
 import (
 	"bytes"
 	"context"
+	_ "embed"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/seqdav/seqdav/internal/adlog"
 )
 
-const config = `root: ./data
-state: ..
-timezone: UTC
-refresh: 1m
-sources:
-  ad:
-    files: logs/**/*.log
-    format: tsv
-    time: ts
-    columns: ` + adlog.Columns + `
-lookups:
-  customers: {file: customers.tsv, key: customer_id}
-datasets:
-  hourly:
-    from: ad
-    every: hour
-    sql: >
-      select customer_id, country, count(*) as events, sum(cost) as cost
-      from ad group by all order by all
-  daily:
-    from: hourly
-    every: day
-    sql: >
-      select c.name, sum(h.events) as events, sum(h.cost) as cost from hourly h
-      left join customers c on c.customer_id = h.customer_id group by all order by all
-`
+//go:embed seqdav.yaml
+var config string
 
 // Day is the day of logs that Upload sends.
 var Day = adlog.Day{Start: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC), Rows: 200_000}
@@ -51,7 +29,7 @@ func Prepare(state string) (string, error) {
 	if err := os.MkdirAll(filepath.Join(state, "demo", "data"), 0o700); err != nil {
 		return "", err
 	}
-	return file, os.WriteFile(file, []byte(config), 0o600)
+	return file, os.WriteFile(file, []byte(strings.Replace(config, "COLUMNS", adlog.Columns, 1)), 0o600)
 }
 
 // Upload sends the customer table and the logs to the server at baseURL, as any WebDAV client would.

@@ -13,12 +13,7 @@ import (
 
 // Cat writes the text of a path or URL to w.
 func Cat(ctx context.Context, w io.Writer, location string) error {
-	return with(ctx, location, func(t target) error {
-		if t.decoder == nil {
-			return fs.WriteAll(ctx, w, t)
-		}
-		return t.decoder.WriteText(ctx, w)
-	})
+	return with(ctx, location, func(t target) error { return t.writeText(ctx, w) })
 }
 
 // Info describes a path or URL. For a damaged file it writes what it can, and then fails.

@@ -25,10 +25,28 @@ type target struct {
 	decoder *codecs.Decoder
 }
 
+func newTarget(name string, f fs.File) (t target, err error) {
+	if t.File = f; !f.Info().IsView() {
+		t.decoder, err = codecs.NewDecoder(name, f, f.Info().Size, codecs.Layout{})
+	}
+	return t, err
+}
+
+func (t target) writeText(ctx context.Context, w io.Writer) error {
+	if t.decoder == nil {
+		return fs.WriteAll(ctx, w, t)
+	}
+	return t.decoder.WriteText(ctx, w)
+}
+
+func isWebURL(location string) bool {
+	return strings.HasPrefix(location, "http://") || strings.HasPrefix(location, "https://")
+}
+
 // with calls use for what a path or URL leads to. A path may name a
 // stored file, a view or a finished job's folder.
 func with(ctx context.Context, location string, use func(target) error) error {
-	if !strings.HasPrefix(location, "http://") && !strings.HasPrefix(location, "https://") {
+	if !isWebURL(location) {
 		return withPath(ctx, location, location, use)
 	}
 	dir, err := os.MkdirTemp("", "seqdav-")
@@ -74,11 +92,9 @@ func withPath(ctx context.Context, file, location string, use func(target) error
 		return err
 	}
 	defer f.Close()
-	t := target{File: f}
-	if !f.Info().IsView() {
-		if t.decoder, err = codecs.NewDecoder(file, f, f.Info().Size, codecs.Layout{}); err != nil {
-			return err
-		}
+	t, err := newTarget(file, f)
+	if err != nil {
+		return err
 	}
 	return use(t)
 }

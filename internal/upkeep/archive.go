@@ -3,7 +3,6 @@ package upkeep
 import (
 	"context"
 	"errors"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -30,10 +29,7 @@ func (k *Keeper) withArchive(ctx context.Context, use func(*archive.Archive) err
 }
 
 func (k *Keeper) withState(use func(fs.Store) error) error {
-	if err := os.MkdirAll(k.StateDir, 0o700); err != nil {
-		return err
-	}
-	folder, err := local.Open(k.StateDir)
+	folder, err := local.Make(k.StateDir)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,88 @@
+//go:build cgo
+
+package duckdb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/aggregator/columns"
+	"github.com/seqdav/seqdav/fs/reports"
+)
+
+// The driver holds a whole result in memory, outside DuckDB's limit. So the result
+// of a large input goes to a table, which can spill, and is read a page at a time.
+const (
+	largeRows = 500_000
+	pageRows  = 122_880 // a row group
+)
+
+// A result is the rows of a query that has been computed.
+type result struct {
+	columns []reports.Column
+	rows    *sql.Rows // all of them, or else
+	conn    *sql.Conn // they are in its table
+	count   int64
+}
+
+// compute returns a result that the caller must pour.
+func (e *engine) compute(ctx context.Context, query string, mayBeLarge bool, cores int) (*result, error) {
+	r, first := new(result), query
+	if mayBeLarge {
+		first += " LIMIT 0"
+	}
+	err := e.onCores(ctx, cores, func() (err error) {
+		if r.rows, err = e.db.QueryContext(ctx, first); err != nil {
+			return err
+		}
+		if r.columns, err = describe(r.rows); err != nil || !mayBeLarge {
+			return err
+		}
+		if r.conn, err = e.db.Conn(ctx); err != nil {
+			return err
+		}
+		names := make([]string, len(r.columns)) // ours, since one could be rowid
+		for i := range names {
+			names[i] = columns.FieldName(i)
+		}
+		return r.conn.QueryRowContext(ctx, fmt.Sprintf("CREATE OR REPLACE TEMP TABLE _result (%s) AS %s", strings.Join(names, ", "), query)).Scan(&r.count)
+	})
+	if err != nil {
+		r.close()
+	}
+	return r, err
+}
+
+func (r *result) close() {
+	if r.rows != nil {
+		_ = r.rows.Close()
+	}
+	if r.conn != nil {
+		_, _ = r.conn.ExecContext(context.Background(), "DROP TABLE IF EXISTS _result") // or else it goes with the database
+		_ = r.conn.Close()
+	}
+}
+
+// pour passes the result to out, and closes it.
+func (r *result) pour(ctx context.Context, out aggregator.Sink) error {
+	defer r.close()
+	if err := out.Columns(r.columns); err != nil {
+		return err
+	}
+	poured, err := render(r.rows, r.columns, out.Row)
+	for poured < r.count && err == nil {
+		var rows *sql.Rows
+		if rows, err = r.conn.QueryContext(ctx, fmt.Sprintf("FROM _result WHERE rowid >= %d AND rowid < %d", poured, poured+pageRows)); err == nil {
+			var n int64
+			if n, err = render(rows, r.columns, out.Row); err == nil && n != min(pageRows, r.count-poured) {
+				err = errors.New("rows are missing from the result")
+			}
+			poured, _ = poured+n, rows.Close()
+		}
+	}
+	return err
+}

@@ -1,0 +1,92 @@
+package parse
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// ParquetMagic begins and ends a Parquet file.
+const ParquetMagic = "PAR1"
+
+// ReadParquet is Read for a Parquet file. Its values are turned into text
+// first, so that they are held to the same rules as any others.
+func (f *Format) ReadParquet(name string, stored io.ReaderAt, size int64, use func(*Row) error) (err error) {
+	source, rec := &watchedReader{ReaderAt: stored}, new(record)
+	blame := func(cause error) error {
+		if source.err != nil {
+			return source.err
+		}
+		return &FileError{rec.line + 1, "it cannot be read as Parquet: " + cause.Error()}
+	}
+	defer func() {
+		if cause := recover(); cause != nil { // the library trusts the sizes in a file
+			err = blame(fmt.Errorf("%v", cause))
+		}
+	}()
+	file, err := parquet.OpenFile(source, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(256<<10))
+	if err != nil {
+		return blame(err)
+	}
+	typed := *f
+	typed.Syntax, typed.DecimalMark = Parquet, ""
+	p := newParser(&typed, name)
+	header, writers := parquetFields(file.Schema())
+	if err := p.matchByName(header, 0); err != nil {
+		return err
+	}
+	for i, column := range p.fieldColumns {
+		if column >= 0 && writers[i] == nil {
+			return &FileError{0, "the column " + header[i] + " is not a plain value"}
+		}
+	}
+	rows, batch := parquet.NewReader(file), make([]parquet.Row, 256)
+	defer rows.Close()
+	for {
+		n, readErr := rows.ReadRows(batch)
+		for _, row := range batch[:n] {
+			rec.setParquet(row, writers)
+			if err := use(p.convert(rec)); err != nil {
+				return err
+			}
+		}
+		switch {
+		case errors.Is(readErr, io.EOF) && rec.line == file.NumRows():
+			return nil
+		case readErr != nil:
+			return blame(readErr)
+		}
+	}
+}
+
+// A watchedReader tells a failure of the store from damage to a file.
+type watchedReader struct {
+	io.ReaderAt
+	err error
+}
+
+func (w *watchedReader) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := w.ReaderAt.ReadAt(p, offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		w.err = err
+	}
+	return n, err
+}
+
+func (rec *record) setParquet(row parquet.Row, writers []valueWriter) {
+	rec.line++
+	rec.text, rec.fields = rec.text[:0], slices.Grow(rec.fields[:0], len(writers))[:len(writers)]
+	for _, value := range row {
+		if write := writers[value.Column()]; write != nil {
+			rec.text = append(rec.text, '\t')
+			start := len(rec.text)
+			if !value.IsNull() {
+				rec.text = write(rec.text, value)
+			}
+			rec.fields[value.Column()] = rec.text[start:]
+		}
+	}
+}

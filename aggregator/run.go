@@ -1,0 +1,126 @@
+package aggregator
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/seqdav/seqdav/aggregator/columns"
+	"github.com/seqdav/seqdav/fs/reports"
+)
+
+// listsAtOnce is how many datasets are looked up in the store at a time.
+const listsAtOnce = 8
+
+// A run is the state of one refresh or query.
+type run struct {
+	*Aggregator
+	Options
+	tracker
+	span         Span
+	locked       bool // it may write to the store
+	findsAllLost bool // it sets lost in every frozen partition
+	parsed       *columns.Cache
+	engine       Engine
+	lookups      map[string]*lookup
+	sources      map[string]*source
+	order        []*dataset // each after those that it is built from
+	retractions  []*reports.Retraction
+	workbooks    sync.Mutex
+}
+
+func (a *Aggregator) newRun(opts Options) (_ *run, err error) {
+	r := &run{
+		Aggregator: a, Options: opts, tracker: tracker{report: opts.Progress}, parsed: columns.New(a.store, a.cacheDir),
+		lookups: map[string]*lookup{}, sources: map[string]*source{},
+	}
+	if r.span, err = opts.timeRange(a.zone); err != nil {
+		return nil, err
+	}
+	names := opts.Datasets
+	if len(names) == 0 {
+		names = a.config.Names()
+	}
+	for _, name := range names {
+		if _, err := r.include(name); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+func (r *run) withEngine(work func() error) (err error) {
+	if r.engine, err = r.openEngine(r.parsed, r.limits); err != nil {
+		return err
+	}
+	defer r.engine.Close()
+	defer r.parsed.Save()
+	return work()
+}
+
+func (r *run) refresh(ctx context.Context) (result Result, _ error) {
+	err := r.withEngine(func() error {
+		if err := r.survey(ctx); err != nil {
+			return err
+		}
+		for depth := 0; ctx.Err() == nil; depth++ {
+			stage := slices.DeleteFunc(slices.Clone(r.order), func(d *dataset) bool { return d.stage != depth })
+			if len(stage) == 0 {
+				break
+			}
+			for _, d := range stage {
+				if d.err == nil {
+					d.err = r.plan(ctx, d)
+				}
+			}
+			if r.locked {
+				r.buildStage(ctx, stage)
+			}
+		}
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		for _, d := range r.order {
+			result.Datasets = append(result.Datasets, r.resultOf(d))
+		}
+		if r.Whole() && !slices.ContainsFunc(r.order, (*dataset).failed) {
+			if result.Counted = r.countedLogs(); r.progress.Written > 0 {
+				r.parsed.Sweep()
+			}
+		}
+		return errors.Join(r.problems...)
+	})
+	result.Counts = r.progress.Counts
+	return result, err
+}
+
+// survey finds out what the config means and what the store holds. It reads no log until the SQL is known to be right.
+func (r *run) survey(ctx context.Context) (err error) {
+	var listing sync.WaitGroup
+	listErrs := make([]error, len(r.order))
+	listing.Go(func() {
+		_ = inParallel(ctx, listsAtOnce, len(r.order), func(i int) error { // the caller sees that ctx has ended
+			r.order[i].stored, listErrs[i] = r.catalog.Partitions(ctx, r.order[i].dir)
+			return nil
+		})
+	})
+	defer listing.Wait()
+	if err := r.define(ctx); err != nil {
+		return err
+	}
+	if r.retractions, err = r.catalog.Retractions(ctx); err != nil {
+		return err
+	}
+	for _, name := range sortedKeys(r.sources) {
+		r.read(ctx, r.sources[name])
+	}
+	r.parsed.Save() // now, in case the process is killed
+	listing.Wait()
+	for i, d := range r.order {
+		if d.err == nil {
+			d.err = listErrs[i]
+		}
+	}
+	return nil
+}

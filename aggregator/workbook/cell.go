@@ -1,0 +1,64 @@
+package workbook
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+	"unicode/utf16"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/seqdav/seqdav/aggregator/parse"
+	"github.com/seqdav/seqdav/fs/reports"
+)
+
+// Excel keeps 15 digits of a number, and counts days wrongly before March 1900.
+const tooLarge = 1e15
+
+var firstDate = time.Date(1900, 3, 1, 0, 0, 0, 0, time.UTC)
+
+type styles struct{ header, text, whole, date, timestamp int }
+
+func newStyles(book *excelize.File) (s styles, err error) {
+	add := func(format string, bold bool) int {
+		id, addErr := book.NewStyle(&excelize.Style{CustomNumFmt: &format, Font: &excelize.Font{Bold: bold, Family: "Calibri", Size: 11}})
+		err = errors.Join(err, addErr)
+		return id
+	}
+	// With @, text stays text even when someone edits the cell.
+	s = styles{add("@", true), add("@", false), add("0", false), add("yyyy-mm-dd", false), add("yyyy-mm-dd hh:mm:ss", false)}
+	return s, err
+}
+
+// cell gives a field its type. What Excel would spoil as a number or a date stays text.
+func (s styles) cell(column reports.Column, field string) (excelize.Cell, error) {
+	if field == "" {
+		return excelize.Cell{}, nil
+	}
+	switch column.Type {
+	case parse.Int:
+		if n, err := strconv.ParseInt(field, 10, 64); err == nil && -tooLarge < n && n < tooLarge {
+			return excelize.Cell{StyleID: s.whole, Value: n}, nil
+		}
+	case parse.Float, parse.Decimal:
+		if f, err := strconv.ParseFloat(field, 64); err == nil && (math.Abs(f) < tooLarge || column.Type == parse.Float && math.Abs(f) <= math.MaxFloat64) {
+			return excelize.Cell{Value: f}, nil
+		}
+	case parse.Bool:
+		return excelize.Cell{Value: field == "true"}, nil
+	case parse.Date:
+		if t, err := time.Parse(time.DateOnly, field); err == nil && !t.Before(firstDate) {
+			return excelize.Cell{StyleID: s.date, Value: t}, nil
+		}
+	case parse.Timestamp:
+		if t, err := time.Parse(time.DateTime, field); err == nil && !t.Before(firstDate) {
+			return excelize.Cell{StyleID: s.timestamp, Value: t}, nil
+		}
+	}
+	if len(field) > excelize.TotalCellChars && len(utf16.Encode([]rune(field))) > excelize.TotalCellChars {
+		return excelize.Cell{}, fmt.Errorf("the column %s has more than the %d characters that a cell takes", column.Name, excelize.TotalCellChars)
+	}
+	return excelize.Cell{StyleID: s.text, Value: field}, nil
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/internal/grep"
+	"github.com/seqdav/seqdav/internal/inspect"
+)
+
+func newQueryCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "query --config FILE SQL",
+		Short:   "Run SQL over the sources, datasets and lookups",
+		Example: `  seqdav query --config seqdav.yaml "select country, count(*) from ad where ts::date = '2026-03-02' group by all"`,
+		Args:    cobra.ExactArgs(1),
+	}
+	config := addConfigFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return config.withShare(cmd.Context(), func(s *share) error {
+			out := bufio.NewWriter(cmd.OutOrStdout())
+			err := s.aggregator.Query(cmd.Context(), args[0], aggregator.TextSink(out), func(warning error) {
+				fmt.Fprintln(cmd.ErrOrStderr(), "seqdav:", warning)
+			})
+			return cmp.Or(err, out.Flush())
+		})
+	}
+	return cmd
+}
+
+var errNoMatch = errors.New("no line matches")
+
+func newGrepCommand() *cobra.Command {
+	var opts grep.Options
+	var noNames bool
+	cmd := &cobra.Command{
+		Use:     "grep PATTERN GLOB...",
+		Short:   "Search text, compressed or not, on all cores",
+		Example: "  seqdav grep 'timeout|refused' 'data/logs/**/*.log'\n  seqdav grep -c 9f3a77c2 'hdfs://namenode:8020/event/2026/03/**'",
+		Args:    cobra.MinimumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			search, err := grep.New(args[0], opts)
+			if err != nil {
+				return err
+			}
+			return inspect.WithTexts(cmd.Context(), args[1:], func(texts []grep.Text, several bool) error {
+				matched, err := search.Run(cmd.Context(), cmd.OutOrStdout(), texts, several && !noNames)
+				if err == nil && !matched {
+					return errNoMatch
+				}
+				return err
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVarP(&opts.IgnoreCase, "ignore-case", "i", false, "ignore letter case")
+	flags.BoolVarP(&opts.Fixed, "fixed-strings", "F", false, "take PATTERN as it is, and not as a regular expression")
+	flags.BoolVarP(&opts.Invert, "invert-match", "v", false, "select the lines that do not match")
+	flags.BoolVarP(&opts.Count, "count", "c", false, "print only how many lines of each file are selected")
+	flags.BoolVarP(&opts.Numbers, "line-number", "n", false, "begin each line with its number")
+	flags.BoolVarP(&noNames, "no-filename", "h", false, "do not begin each line with its file's name")
+	flags.Bool("help", false, "help for grep")
+	return cmd
+}

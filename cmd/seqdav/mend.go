@@ -1,0 +1,68 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seqdav/seqdav/aggregator"
+)
+
+func newRetractCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "retract --config FILE PATH",
+		Short:   "Take a bad log out of its source and the reports",
+		Example: "  seqdav retract --config seqdav.yaml logs/2026/03/02/ad1-0500.log",
+		Args:    cobra.ExactArgs(1),
+	}
+	config := addConfigFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return config.withShare(cmd.Context(), func(s *share) error {
+			keptIn, result, err := s.aggregator.Retract(cmd.Context(), args[0], newProgress().showRun)
+			if keptIn != "" {
+				fmt.Fprintf(cmd.OutOrStdout(), "The log is kept under %s/\n", keptIn)
+			}
+			printResult(cmd.OutOrStdout(), result, false)
+			return err
+		})
+	}
+	return cmd
+}
+
+func newRollbackCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "rollback --config FILE PARTITION",
+		Short:   "Serve an earlier revision of a partition, until it is released",
+		Example: "  seqdav rollback --config seqdav.yaml reports/hourly/2026/03/02/05.txt --revision 2",
+	}
+	revision := cmd.Flags().Int("revision", 0, "the `NUMBER` to go back to (default: the one before that which is served)")
+	return changesPartition(cmd, func(s *share, partition string) error {
+		restored, err := s.aggregator.Rollback(cmd.Context(), partition, *revision)
+		if err == nil {
+			fmt.Fprintf(cmd.OutOrStdout(), "%s is held at a copy of revision %d\n", partition, restored)
+		}
+		return err
+	})
+}
+
+func newReleaseCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "release --config FILE PARTITION", Short: "End a rollback, and refresh the partition"}
+	return changesPartition(cmd, func(s *share, partition string) error { return s.aggregator.Release(cmd.Context(), partition) })
+}
+
+// changesPartition makes cmd call change, and then refresh what is built from the partition.
+func changesPartition(cmd *cobra.Command, change func(s *share, partition string) error) *cobra.Command {
+	config := addConfigFlags(cmd)
+	cmd.Args = cobra.ExactArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return config.withShare(cmd.Context(), func(s *share) error {
+			if err := change(s, args[0]); err != nil {
+				return err
+			}
+			result, err := s.aggregator.Run(cmd.Context(), aggregator.Options{Progress: newProgress().showRun})
+			printResult(cmd.OutOrStdout(), result, false)
+			return err
+		})
+	}
+	return cmd
+}

@@ -1,0 +1,44 @@
+package reports
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/seqdav/seqdav/fs"
+)
+
+// A document is a JSON file of the layout. Each has the key format.
+type document interface {
+	Manifest | Revision | Status | Retraction | SourceColumns
+}
+
+var errBadManifest = errors.New("not a valid manifest")
+
+// readJSON refuses a newer format before it looks at the rest.
+func readJSON[T document](ctx context.Context, store fs.Store, name string) (*T, error) {
+	data, err := fs.ReadFile(ctx, store, name)
+	if err != nil {
+		return nil, err
+	}
+	var head struct {
+		Format int `json:"format"`
+	}
+	var value T
+	if json.Unmarshal(data, &head) == nil && head.Format > Format {
+		return nil, fmt.Errorf("%s has format %d, which needs a newer seqdav", name, head.Format)
+	}
+	if head.Format != Format || json.Unmarshal(data, &value) != nil {
+		return nil, fmt.Errorf("%s is %w", name, errBadManifest)
+	}
+	return &value, nil
+}
+
+func writeJSON[T document](ctx context.Context, store fs.Store, name string, value T) error {
+	data, err := json.MarshalIndent(value, "", " ")
+	if err != nil {
+		return err
+	}
+	return fs.WriteFile(ctx, store, name, append(data, '\n'))
+}

@@ -1,0 +1,163 @@
+//go:build cgo && linux
+
+package integration
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	_ "github.com/duckdb/duckdb-go/v2"
+
+	"github.com/seqdav/seqdav/internal/adlog"
+)
+
+const logRows = 8_300_000
+
+// A benchDataset is `select KEYS, MEASURES from FROM group by all`.
+type benchDataset struct{ name, from, every, keys, measures string }
+
+// fortyDatasets are 30 hourly counts and sums, 7 daily sums of those, and 3 daily counts of distinct clients.
+func fortyDatasets() (all []benchDataset) {
+	for i, keys := range strings.Split("customer_id|campaign_id|country|device|age|segment|event|"+
+		"customer_id, country|customer_id, device|customer_id, age|customer_id, segment|customer_id, event|campaign_id, event|campaign_id, device|"+
+		"country, device|country, age|country, segment|device, age|age, segment|segment, event|"+
+		"customer_id, country, device|customer_id, segment, age|customer_id, event, device|customer_id, country, event|campaign_id, event, device|"+
+		"country, device, age|country, segment, event|segment, age, device|country, age, segment|event, device, segment", "|") {
+		name := fmt.Sprint("hourly", i)
+		all = append(all, benchDataset{name, "ad", "hour", keys, "count(*) as events, sum(cost) as cost"})
+		if i%4 == 0 && i < 28 {
+			all = append(all, benchDataset{fmt.Sprint("daily", i), name, "day", keys, "sum(events) as events, sum(cost) as cost"})
+		}
+	}
+	for _, key := range []string{"customer_id", "country", "segment"} {
+		all = append(all, benchDataset{"clients_by_" + key, "ad", "day", key, "count(distinct client_id) as clients"})
+	}
+	return all
+}
+
+// A benchShare is a folder of logs with the forty datasets.
+type benchShare struct{ root, config string }
+
+func newBenchShare(b *testing.B, extra string) benchShare {
+	root, datasets := b.TempDir(), ""
+	for _, d := range fortyDatasets() {
+		datasets += fmt.Sprintf("  %s: {from: %s, every: %s, sql: 'select %s, %s from %[2]s group by all'}\n", d.name, d.from, d.every, d.keys, d.measures)
+	}
+	return benchShare{root, configFile(b, "%s\nroot: %s\nsources: {ad: {files: logs/**/*.log, time: ts, columns: %s}}\ndatasets:\n%s", extra, root, adlog.Columns, datasets)}
+}
+
+// write stores the logs of a day in March 2026 or later that are wanted.
+func (s benchShare) write(b *testing.B, day, rows int, wanted func(name string) bool) {
+	for name, text := range (adlog.Day{Start: time.Date(2026, 3, day, 0, 0, 0, 0, time.UTC), Rows: rows}).Logs() {
+		if file := filepath.Join(s.root, name); wanted == nil || wanted(name) {
+			check(b, errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, text, 0o600)))
+		}
+	}
+	syscall.Sync()
+}
+
+// run returns the seconds and the peak megabytes of `seqdav run`, which must say this.
+func (s benchShare) run(b *testing.B, says string) (seconds, peakMB float64) {
+	cmd := seqdav(b, "run", "--config", s.config)
+	start := time.Now()
+	if said := string(output(b, cmd)); !strings.Contains(said, says) {
+		b.Fatalf("no %q in\n%s", says, said)
+	}
+	return time.Since(start).Seconds(), peakOf(cmd)
+}
+
+func peakOf(cmd *exec.Cmd) float64 {
+	return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
+}
+
+// runScript is the peer: it loads the logs once, runs a query for each dataset, and writes each result to a file in out.
+func (s benchShare) runScript(b *testing.B, out string) {
+	db, err := sql.Open("duckdb", "?autoinstall_known_extensions=false")
+	check(b, err)
+	defer db.Close()
+	columns := strings.NewReplacer(": timestamp", ": 'timestamp'", ": text", ": 'text'", ": int", ": 'bigint'").Replace(adlog.Columns)
+	script := fmt.Sprintf(`create table ad as from read_csv('%s/logs/**/*.log', delim = '\t', header = false, quote = '', auto_detect = false, columns = %s);`, s.root, columns)
+	for _, d := range fortyDatasets() {
+		timeColumn := map[bool]string{true: "ts", false: "period"}[d.from == "ad"]
+		script += fmt.Sprintf(`create table %[1]s as select date_trunc('%[2]s', %[3]s) as period, %[4]s, %[5]s from %[6]s group by all;
+			copy %[1]s to '%[7]s/%[1]s.txt' (delimiter '\t');`, d.name, d.every, timeColumn, d.keys, d.measures, d.from, out)
+	}
+	_, err = db.Exec(script)
+	check(b, err)
+}
+
+func (s benchShare) wantSameAsScript(b *testing.B, out string) {
+	for _, d := range fortyDatasets() {
+		theirs, err := os.ReadFile(filepath.Join(out, d.name+".txt"))
+		check(b, err)
+		ours := output(b, seqdav(b, "cat", filepath.Join(s.root, "reports", d.name+".txt")))
+		if !slices.Equal(slices.Sorted(strings.Lines(string(ours))), slices.Sorted(strings.Lines(string(theirs)))) {
+			b.Fatalf("%s differs from the script's", d.name)
+		}
+	}
+}
+
+func middle(figures []float64) float64 { return slices.Sorted(slices.Values(figures))[len(figures)/2] }
+
+// BenchmarkAggregate compares the first build of the forty datasets, their refresh
+// after the day's last 15 minutes, and a run with nothing to do, with the DuckDB script.
+func BenchmarkAggregate(b *testing.B) {
+	isLast := func(name string) bool { return strings.HasSuffix(name, "-2345.log") }
+	var script, first, refresh, peaks []float64
+	out := b.TempDir()
+	for range 3 {
+		whole := newBenchShare(b, "")
+		whole.write(b, 2, logRows, nil)
+		script = append(script, median(1, func() { whole.runScript(b, out) }))
+		seconds, peak := whole.run(b, "hourly29: 24 written")
+		first, peaks = append(first, seconds), append(peaks, peak)
+		whole.wantSameAsScript(b, out)
+
+		late := newBenchShare(b, "")
+		late.write(b, 2, logRows, func(name string) bool { return !isLast(name) })
+		late.run(b, "hourly29: 24 written")
+		late.write(b, 2, logRows, isLast)
+		seconds, _ = late.run(b, "hourly29: 4 written")
+		refresh = append(refresh, seconds)
+		late.wantSameAsScript(b, out)
+	}
+	peer := middle(script)
+	b.Run("first", func(b *testing.B) {
+		report(b, map[string]float64{"s": middle(first), "script-s": peer, "x-script": peer / middle(first), "peak-MB": middle(peaks)})
+	})
+	b.Run("refresh", func(b *testing.B) {
+		report(b, map[string]float64{"s": middle(refresh), "x-script": peer / middle(refresh)})
+	})
+	b.Run("idle", func(b *testing.B) {
+		// What such a run costs depends on the number of files and partitions, not on their rows.
+		s := newBenchShare(b, "")
+		for day := range 90 {
+			s.write(b, 2+day, logRows/100, nil)
+		}
+		s.run(b, "hourly29: 2160 written")
+		idle := median(5, func() { s.run(b, "hourly29: 0 written, 2160 unchanged") })
+		report(b, map[string]float64{"s": idle, "x-script": peer / idle})
+	})
+}
+
+// BenchmarkAggregateMemory builds the forty datasets from one day's log of ten
+// times the size, under a limit that its distinct clients do not fit in.
+func BenchmarkAggregateMemory(b *testing.B) {
+	figures := map[string]float64{}
+	for _, times := range []int{1, 10} {
+		s := newBenchShare(b, "memory: 1GB")
+		s.write(b, 2, times*logRows, nil)
+		figures[fmt.Sprintf("s-%dx", times)], figures[fmt.Sprintf("peak-MB-%dx", times)] = s.run(b, "clients_by_segment: 1 written")
+	}
+	figures["time-ratio"] = figures["s-10x"] / figures["s-1x"]
+	report(b, figures)
+}

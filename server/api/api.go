@@ -1,0 +1,121 @@
+// Package api serves the JSON API and the metrics. The API is described in openapi.yaml.
+package api
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"mime"
+	"net/http"
+
+	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/aggregator/jobs"
+	"github.com/seqdav/seqdav/fs"
+)
+
+// Prefix begins the path of each operation.
+const Prefix = "/" + fs.OwnDir + "/api/v1"
+
+const largestRequest = 1 << 20
+
+//go:embed openapi.yaml
+var description []byte
+
+type api struct {
+	aggregator *aggregator.Aggregator
+	queue      *jobs.Queue
+	querying   chan struct{} // holds the one query that is running
+}
+
+// An operation answers a request, unless it returns an error.
+type operation func(a *api, w http.ResponseWriter, r *http.Request) error
+
+var operations = []struct {
+	method, path string
+	serve        operation
+}{
+	{http.MethodGet, "/openapi.yaml", (*api).describe},
+	{http.MethodGet, "/datasets", (*api).listDatasets},
+	{http.MethodGet, "/datasets/{name}", (*api).getDataset},
+	{http.MethodGet, "/jobs", (*api).listJobs},
+	{http.MethodPost, "/jobs", (*api).startJob},
+	{http.MethodGet, "/jobs/{id}", (*api).getJob},
+	{http.MethodPost, "/jobs/{id}/stop", (*api).stopJob},
+	{http.MethodPost, "/query", (*api).query},
+}
+
+// New returns the handler for all that is under /-/.
+func New(datasets *aggregator.Aggregator, queue *jobs.Queue) http.Handler {
+	a, mux := &api{datasets, queue, make(chan struct{}, 1)}, http.NewServeMux()
+	for _, op := range operations {
+		mux.HandleFunc(op.method+" "+Prefix+op.path, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Cache-Control", "no-store")
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			if err := op.serve(a, w, r); err != nil {
+				writeError(w, r, err)
+			}
+		})
+	}
+	mux.Handle("GET /"+fs.OwnDir+"/metrics", a.metrics())
+	return http.NewCrossOriginProtection().Handler(mux)
+}
+
+func (a *api) describe(w http.ResponseWriter, _ *http.Request) error {
+	w.Header().Set("Content-Type", "application/yaml")
+	_, _ = w.Write(description)
+	return nil
+}
+
+// A refusal is an error that knows its status.
+type refusal struct {
+	error
+	status int
+}
+
+func writeError(w http.ResponseWriter, r *http.Request, err error) {
+	refused, _ := errors.AsType[refusal](err)
+	switch {
+	case errors.Is(err, jobs.ErrUnknown), errors.Is(err, aggregator.ErrUnknownName):
+		refused.status = http.StatusNotFound
+	case errors.Is(err, jobs.ErrFull):
+		refused.status = http.StatusTooManyRequests
+	case errors.As(err, new(*aggregator.SQLError)):
+		refused.status = http.StatusBadRequest
+	case errors.Is(err, fs.ErrUnavailable):
+		refused.status = http.StatusServiceUnavailable
+	case refused.status == 0 && r.Context().Err() == nil:
+		slog.Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
+	}
+	_ = writeJSON(w, cmp.Or(refused.status, http.StatusInternalServerError), map[string]string{"error": err.Error()})
+}
+
+func writeJSON[T any](w http.ResponseWriter, status int, value T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(append(data, '\n'))
+	return nil
+}
+
+// readJSON refuses an unknown key, since a job with a misspelt one would do something else.
+func readJSON[T any](w http.ResponseWriter, r *http.Request) (value T, _ error) {
+	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
+		return value, refusal{errors.New("send JSON, with Content-Type: application/json"), http.StatusUnsupportedMediaType}
+	}
+	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, largestRequest))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&value)
+	if errors.As(err, new(*http.MaxBytesError)) {
+		return value, refusal{errors.New("a request may have at most 1 MiB"), http.StatusRequestEntityTooLarge}
+	}
+	if err != nil {
+		return value, refusal{fmt.Errorf("the body is not as in %s/openapi.yaml: %w", Prefix, err), http.StatusBadRequest}
+	}
+	return value, nil
+}

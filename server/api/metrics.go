@@ -1,0 +1,58 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+const scrapeTimeout = time.Minute
+
+var (
+	jobsEnded      = prometheus.NewDesc("seqdav_jobs_total", "Jobs that have ended.", []string{"state"}, nil)
+	statusKnown    = prometheus.NewDesc("seqdav_datasets_up", "1 if the store could say how the datasets stand.", nil, nil)
+	partitionCount = prometheus.NewDesc("seqdav_dataset_partitions", "Partitions in each state.", []string{"dataset", "state"}, nil)
+	completeAt     = prometheus.NewDesc("seqdav_dataset_complete_timestamp_seconds", "The start of the last job that left no row waiting.", []string{"dataset"}, nil)
+	deadlineMissed = prometheus.NewDesc("seqdav_dataset_deadline_missed", "1 if the dataset misses its deadline.", []string{"dataset"}, nil)
+)
+
+func (a *api) metrics() http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collector{a})
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+// A collector works the metrics out when they are asked for.
+type collector struct{ *api }
+
+// Describe leaves them unchecked, since they come and go.
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	oneIf := map[bool]float64{true: 1}
+	for state, count := range c.queue.Ended() {
+		out <- prometheus.MustNewConstMetric(jobsEnded, prometheus.CounterValue, float64(count), string(state))
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
+	defer cancel()
+	datasets, err := c.datasets(ctx)
+	gauge(statusKnown, oneIf[err == nil])
+	for _, d := range datasets {
+		for state, count := range d.States {
+			gauge(partitionCount, float64(count), d.Name, string(state))
+		}
+		if !d.CompleteAt.IsZero() {
+			gauge(completeAt, float64(d.CompleteAt.Unix()), d.Name)
+		}
+		if d.Deadline != nil {
+			gauge(deadlineMissed, oneIf[d.Deadline.Missed], d.Name)
+		}
+	}
+}

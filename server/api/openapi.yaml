@@ -1,0 +1,217 @@
+openapi: 3.0.3
+info:
+  title: seqdav
+  version: "1"
+  description: Jobs, datasets and queries. A period is on the clock of the configured zone, and any other time is in UTC.
+servers:
+  - url: /-/api/v1
+paths:
+  /openapi.yaml:
+    get:
+      operationId: describe
+      summary: This file
+      responses:
+        "200": {description: The description, content: {application/yaml: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /datasets:
+    get:
+      operationId: listDatasets
+      summary: How each dataset and workbook stands, without its partitions
+      responses:
+        "200":
+          description: The datasets, and then the workbooks
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [datasets]
+                properties:
+                  datasets: {type: array, items: {$ref: "#/components/schemas/Dataset"}}
+        default: {$ref: "#/components/responses/Error"}
+  /datasets/{name}:
+    get:
+      operationId: getDataset
+      summary: One dataset or workbook, with its partitions
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: The dataset, content: {application/json: {schema: {$ref: "#/components/schemas/Dataset"}}}}
+        "404": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs:
+    get:
+      operationId: listJobs
+      summary: The last 1,000 jobs
+      responses:
+        "200":
+          description: Newest first
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [jobs]
+                properties:
+                  jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: startJob
+      summary: Refresh datasets, and all that they are built from
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                datasets: {type: array, items: {type: string}, description: Datasets or workbooks. The default is all.}
+                from: {type: string, example: "2026-03-02", description: "With to, only the partitions that overlap this time, newest first"}
+                to: {type: string, example: "2026-03-03", description: It is not included.}
+                rebuild: {type: boolean, description: Build those partitions even if they are not stale.}
+      responses:
+        "202":
+          description: The job is queued
+          headers:
+            Location: {required: true, schema: {type: string}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+        "400": {$ref: "#/components/responses/Error"}
+        "404": {$ref: "#/components/responses/Error"}
+        "429": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}:
+    get:
+      operationId: getJob
+      summary: One job
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        "404": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{id}/stop:
+    post:
+      operationId: stopJob
+      summary: Stop a job, and wait for it to end. What it has published stays.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        "404": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+  /query:
+    post:
+      operationId: query
+      summary: Run one SELECT over the sources, datasets and lookups
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [sql]
+              properties:
+                sql: {type: string}
+      responses:
+        "200":
+          description: The result. If it fails after it has begun, the connection is broken.
+          headers:
+            Seqdav-Warning: {schema: {type: string}, description: One for each of the warnings}
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Result"}}
+            text/tab-separated-values: {schema: {type: string, description: "If Accept asks for it: a header line, and then the rows"}}
+        "400": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+components:
+  responses:
+    Job: {description: The job, content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
+    Error:
+      description: The cause, and where it can the mend
+      content:
+        application/json:
+          schema: {type: object, additionalProperties: false, required: [error], properties: {error: {type: string}}}
+  schemas:
+    State: {type: string, enum: [fresh, stale, outdated, frozen, failed, held]}
+    Dataset:
+      type: object
+      additionalProperties: false
+      required: [name, path, workbook, from, every, states]
+      properties:
+        name: {type: string}
+        path: {type: string, description: Its folder in the share}
+        workbook: {type: boolean}
+        from: {type: array, items: {type: string}}
+        every: {type: string, enum: [15m, hour, day, week, month]}
+        states: {type: object, additionalProperties: {type: integer}, description: How many partitions are in each state}
+        newest_period: {type: string, example: "2026-03-02 05:00:00"}
+        published: {type: string, format: date-time, description: The date of its latest revision}
+        complete_at: {type: string, format: date-time, description: The start of the last job that left no row waiting for it}
+        deadline:
+          type: object
+          additionalProperties: false
+          required: [seconds, missed]
+          properties:
+            seconds: {type: number}
+            missed: {type: boolean}
+            reason: {type: string}
+        partitions: {type: array, items: {$ref: "#/components/schemas/Partition"}}
+    Partition:
+      type: object
+      additionalProperties: false
+      required: [period, path, state, rows]
+      properties:
+        period: {type: string}
+        path: {type: string}
+        state: {$ref: "#/components/schemas/State"}
+        reason: {type: string}
+        revision: {type: integer}
+        published: {type: string, format: date-time}
+        rows: {type: integer, format: int64}
+    Job:
+      type: object
+      additionalProperties: false
+      required: [id, scheduled, state, created, progress, rows_read, rows_rejected, partitions_written]
+      properties:
+        id: {type: string}
+        scheduled: {type: boolean, description: The server started it by itself.}
+        datasets: {type: array, items: {type: string}}
+        from: {type: string}
+        to: {type: string}
+        rebuild: {type: boolean}
+        state: {type: string, enum: [queued, running, succeeded, failed, stopped]}
+        created: {type: string, format: date-time}
+        started: {type: string, format: date-time}
+        ended: {type: string, format: date-time}
+        progress:
+          type: object
+          additionalProperties: false
+          required: [step, done, total]
+          properties:
+            step: {type: string}
+            done: {type: integer}
+            total: {type: integer}
+        rows_read: {type: integer, format: int64, description: "The good rows of its sources' logs, whether it parsed them or found them in the cache"}
+        rows_rejected: {type: integer, format: int64, description: The bad rows of those logs}
+        partitions_written: {type: integer}
+        error: {type: string}
+    Result:
+      type: object
+      additionalProperties: false
+      required: [columns, warnings, rows]
+      properties:
+        columns:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [name, type]
+            properties:
+              name: {type: string}
+              type: {type: string, enum: [timestamp, date, text, int, float, decimal, bool]}
+        warnings: {type: array, items: {type: string}, description: "Up to ten of the logs that are held out, and so not counted"}
+        rows:
+          type: array
+          description: Each value is written as in a report, so that no digit is lost.
+          items: {type: array, items: {type: string, nullable: true}}
