@@ -115,11 +115,3 @@ func (c *Columns) UnmarshalYAML(node *yaml.Node) error {
 	}
 	return nil
 }
-
-func (c Columns) names() []string {
-	names := make([]string, len(c))
-	for i, column := range c {
-		names[i] = column.Name
-	}
-	return names
-}

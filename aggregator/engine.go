@@ -14,6 +14,8 @@ import (
 type Engine interface {
 	// Load makes tables ready for queries from the config. The caller must close the result.
 	Load(ctx context.Context, tables []Table, queries []string) (Loaded, error)
+	// Grow is Load for results that were computed from old, and lack only the rows of the first of tables.
+	Grow(ctx context.Context, old Table, tables []Table, queries []string) Growth
 	// Scans vets SQL that anyone may have written, and returns the times that it
 	// reads of each table that it uses. It reads no file.
 	Scans(ctx context.Context, tables []Table, sql string) (map[string]Spans, error)
@@ -25,6 +27,14 @@ type Engine interface {
 // Loaded is some tables, ready for queries.
 type Loaded interface {
 	Run(ctx context.Context, sql string, out Sink) error
+	Close()
+}
+
+// A Growth is some new rows, ready to be added to results.
+type Growth interface {
+	// Run passes out what Loaded would, given the report that sql gave before.
+	// If it cannot be sure of that, it passes nothing and returns false.
+	Run(ctx context.Context, sql string, previous Table, out Sink) (done bool, err error)
 	Close()
 }
 
@@ -51,7 +61,7 @@ func TextSink(w *bufio.Writer) Sink {
 		_, _ = w.Write(line) // w keeps its error
 		return w.WriteByte('\n')
 	}
-	return Sink{Row: row, Columns: func(columns []reports.Column) error { return row([]byte(strings.Join(Columns(columns).names(), "\t"))) }}
+	return Sink{Row: row, Columns: func(columns []reports.Column) error { return row([]byte(strings.Join(reports.Names(columns), "\t"))) }}
 }
 
 // A Table is the rows of some files, whose columns are matched by name.

@@ -35,7 +35,7 @@ func (s Source) skipper() func(name string) bool {
 
 // isHousekeeping reports whether a path element is hidden, or is what Hadoop keeps beside its output.
 func (s Source) isHousekeeping(element string) bool {
-	hiddenFromHive := parse.IsTable(s.Format) && strings.HasPrefix(element, "_") && !strings.Contains(element, "=")
+	hiddenFromHive := parse.IsTable(s.Format) && strings.HasPrefix(element, "_")
 	return hiddenFromHive || strings.HasPrefix(element, ".") || slices.Contains([]string{view.SuccessFile, "_temporary", "_logs"}, element) ||
 		strings.HasSuffix(element, "._COPYING_") || strings.HasSuffix(element, ".lzo.index")
 }

@@ -13,7 +13,8 @@ type Counts struct {
 	// Logs, Rows and BadRows count all that the sources hold, not only what is new.
 	Logs          int
 	Rows, BadRows int64
-	Written       int // revisions
+	// Written counts revisions, and Grown those of them that were made by adding new logs to the last.
+	Written, Grown int
 }
 
 // Progress says how much of its present step a run has done.
@@ -74,6 +75,8 @@ func (t *tracker) beginStep(step string, total int) (advance func()) {
 }
 
 func (t *tracker) addWritten() { t.update(func(p *Progress) { p.Written++ }) }
+
+func (t *tracker) addGrown() { t.update(func(p *Progress) { p.Grown++ }) }
 
 func (t *tracker) addProblem(err error) {
 	if err != nil {

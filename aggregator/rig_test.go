@@ -77,10 +77,16 @@ func rows(rows ...string) string {
 	return text.String()
 }
 
-func (r *rig) try(opts aggregator.Options) (aggregator.Result, error) {
+func (r *rig) aggregator() *aggregator.Aggregator {
+	a, err := r.open()
+	check(r.t, err)
+	return a
+}
+
+func (r *rig) open() (*aggregator.Aggregator, error) {
 	config := aggregator.DefaultConfig()
 	if err := yaml.Unmarshal([]byte(r.config), &config); err != nil {
-		return aggregator.Result{}, err
+		return nil, err
 	}
 	hooked := storetest.Hooked{Store: r.stored, Before: func(op, name string) error {
 		if op == "open" && strings.HasPrefix(name, "logs/") {
@@ -91,7 +97,11 @@ func (r *rig) try(opts aggregator.Options) (aggregator.Result, error) {
 		}
 		return nil
 	}}
-	a, err := aggregator.New(config, hooked, r.cache, duckdb.Options{SpillDir: r.cache + "-spill"}.Open)
+	return aggregator.New(config, hooked, r.cache, duckdb.Options{SpillDir: r.cache + "-spill"}.Open)
+}
+
+func (r *rig) try(opts aggregator.Options) (aggregator.Result, error) {
+	a, err := r.open()
 	if err != nil {
 		return aggregator.Result{}, err
 	}

@@ -4,9 +4,9 @@ package aggregator_test
 
 import (
 	"errors"
+	iofs "io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -237,6 +237,8 @@ func TestMistakesAreReportedBeforeAnyWork(t *testing.T) {
 		{"sources:", "timezone: Mars/Olympus\nsources:", "timezone"},
 		{"sources:", "codec: bzip2\nsources:", "codec"},
 		{"sources:", "restate: soon\nsources:", "line 2"},
+		{"time: ts", "time: ts, encoding: ansi", "sources.ad.encoding"},
+		{"time: ts", "time: ts, optional: [coast]", "sources.ad.optional"},
 		{"sources:", "memory: plenty\nsources:", "memory"},
 	} {
 		r := newRig(t, pipeline)
@@ -253,13 +255,13 @@ func TestDamagedCacheIsRebuilt(t *testing.T) {
 	r := newRig(t, pipeline)
 	r.put("logs/a.log", rows("02 05:10 1 1"))
 	r.run(2)
-	for _, suffix := range []string{".parquet", ".json"} {
-		entries, err := os.ReadDir(r.cache)
-		check(t, err)
-		for _, entry := range entries {
-			if strings.HasSuffix(entry.Name(), suffix) {
-				check(t, os.Truncate(filepath.Join(r.cache, entry.Name()), 20))
-			}
+	for _, pattern := range []string{"rows/*.parquet", "summaries", "partitions/*"} {
+		files, err := iofs.Glob(os.DirFS(r.cache), pattern)
+		if err != nil || len(files) == 0 {
+			t.Fatalf("the cache has no %s: %v", pattern, err)
+		}
+		for _, file := range files {
+			check(t, os.Truncate(filepath.Join(r.cache, file), 20))
 		}
 		r.runWith(aggregator.Options{From: "2026-03-02", To: "2026-03-03", Rebuild: true}, 2)
 		r.want("daily.txt", dailyHeader+"02 00:00 Acme 1|")

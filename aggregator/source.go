@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/seqdav/seqdav/aggregator/parse"
@@ -85,10 +84,10 @@ func (r *run) readLogs(ctx context.Context, s *source) error {
 
 // columnsSince takes a new column for an added one only if none is gone, or it could be one that was renamed.
 func (s *source) columnsSince(before reports.SourceColumns) reports.SourceColumns {
-	now := reports.SourceColumns{Names: s.Columns.names()}
+	now := reports.SourceColumns{Names: reports.Names(s.Columns)}
 	grew := len(before.Names) > 0 && !slices.ContainsFunc(before.Names, func(name string) bool { return s.Columns.find(name) < 0 })
 	for _, name := range now.Names {
-		isNew := !slices.ContainsFunc(before.Names, func(old string) bool { return strings.EqualFold(old, name) })
+		isNew := reports.IndexName(before.Names, name) < 0
 		if slices.Contains(before.Added, name) || grew && isNew {
 			now.Added = append(now.Added, name)
 		}

@@ -113,7 +113,7 @@ func (s Source) check(m *mistakes, key string) {
 		m.add(key+".time", fmt.Errorf("%q is not a column of type timestamp or date", s.Time))
 	}
 	for _, name := range s.Optional {
-		if name == s.Time || !slices.Contains(s.Columns.names(), name) {
+		if name == s.Time || !slices.Contains(reports.Names(s.Columns), name) {
 			m.add(key+".optional", fmt.Errorf("%q is not a column, or is the time", name))
 		}
 	}

@@ -15,7 +15,11 @@ import (
 const mostWorkbooks = 20_000
 
 // writeWorkbooks writes one file, or one for each value of the column that the workbook is per.
-func (r *run) writeWorkbooks(ctx context.Context, d *dataset, loaded Loaded, draft *reports.Draft) error {
+func (r *run) writeWorkbooks(ctx context.Context, b *batch, d *dataset, draft *reports.Draft) error {
+	loaded, err := b.load()
+	if err != nil {
+		return err
+	}
 	// The rows are held in memory, beside the engine's own.
 	r.workbooks.Lock()
 	defer r.workbooks.Unlock()

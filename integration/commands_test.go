@@ -163,3 +163,43 @@ func TestErrorsNameTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestGrep(t *testing.T) {
+	config, root := writeConfig(t, "")
+	stored := storetest.Local(t, root)
+	storetest.Put(t, stored, "logs/a.log", "2026-03-02 05:00:00\t7\n2026-03-02 06:00:00\t1\n")
+	storetest.Put(t, stored, "logs/a.log.gz", storetest.Gzip(t, "2026-03-02 05:00:00\t7\n"))
+	storetest.Put(t, stored, "logs/deep/b.log.seq", storetest.Seq(t, "2026-03-02 05:00:00\t70\n"))
+	output(t, seqdav(t, "run", "--config", config))
+	storetest.Put(t, stored, "cut.gz", storetest.Gzip(t, "7\n")[:12])
+	for _, c := range []struct {
+		args, want string
+		status     int
+	}{
+		{`\t7 logs/**/*.log`, "logs/a.log:2026-03-02 05:00:00\t7\nlogs/deep/b.log.seq:2026-03-02 05:00:00\t70\n", 0},
+		{"-c 05: logs/deep/b.log", "1\n", 0},
+		{"-h 78 reports/daily/*/*/*.txt", "2026-03-02 00:00:00\t78\n", 0},
+		{"absent logs/*", "", 1},
+		{"7 *.gz", "", 2},
+		{"7 none/*", "", 2},
+	} {
+		cmd := seqdav(t, append([]string{"grep"}, strings.Fields(c.args)...)...)
+		cmd.Dir = root
+		if got, _ := cmd.Output(); string(got) != c.want || cmd.ProcessState.ExitCode() != c.status {
+			t.Errorf("%s: got %q, and the status %d", c.args, got, cmd.ProcessState.ExitCode())
+		}
+	}
+}
+
+func TestRollbackAndRelease(t *testing.T) {
+	config, root := writeConfig(t, "")
+	server := serve(t, root)
+	for _, name := range []string{"logs/a.log", "logs/b.log"} {
+		server.do(t, http.StatusCreated, http.MethodPut, name, "2026-03-02 05:00:00\t7\n")
+		output(t, seqdav(t, "run", "--config", config))
+	}
+	output(t, seqdav(t, "rollback", "--config", config, "reports/daily/2026/03/02.txt"))
+	server.waitForCost(t, 7)
+	output(t, seqdav(t, "release", "--config", config, "reports/daily/2026/03/02.txt"))
+	server.waitForCost(t, 14)
+}

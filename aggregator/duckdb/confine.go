@@ -32,6 +32,7 @@ func (e *engine) confine(ctx context.Context, db *sql.DB, paths []string) error 
 	_, err := db.ExecContext(ctx, fmt.Sprintf(`
 		SET allowed_paths = %s::VARCHAR[];
 		SET max_temp_directory_size = '%dB';
+		SET allowed_configs = ['threads'];
 		SET enable_external_access = false;
 		SET lock_configuration = true`, quoteList(paths, strings.Clone), spillFactor*e.limits.Memory))
 	return err
@@ -49,7 +50,7 @@ func (e *engine) RunConfined(ctx context.Context, tables []aggregator.Table, que
 	if err := e.confine(ctx, e.db, paths); err != nil {
 		return err
 	}
-	result, err := e.compute(ctx, wrap(definitions, query), true, e.limits.Cores)
+	result, err := e.compute(ctx, wrap(definitions, query), true)
 	if err != nil {
 		return explain(err)
 	}

@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -58,7 +57,7 @@ func (e *engine) openDatabase() (*sql.DB, error) {
 	settings := url.Values{
 		// DuckDB does not count all that it allocates.
 		"memory_limit":   {fmt.Sprintf("%dB", (e.limits.Memory-programMemory)*6/10)},
-		"threads":        {strconv.Itoa(e.limits.Cores)},
+		"threads":        {"1"},
 		"temp_directory": {e.dir},
 		// The system caches the files already.
 		"enable_external_file_cache": {"false"},
@@ -80,12 +79,23 @@ func (e *engine) openDatabase() (*sql.DB, error) {
 
 func (e *engine) Close() error { return errors.Join(e.db.Close(), os.RemoveAll(e.dir)) }
 
-// onCores calls work when so many cores are free.
-func (e *engine) onCores(ctx context.Context, cores int, work func() error) error {
-	if err := e.cores.Acquire(ctx, int64(cores)); err != nil {
+// inTurn calls work when a core is free or, for a large input, when it can have all of them and all the
+// memory. Small queries are quickest with one thread each, since a caller spins while it waits for others.
+func (e *engine) inTurn(ctx context.Context, large bool, work func() error) (err error) {
+	cores := int64(1)
+	if large {
+		cores = int64(e.limits.Cores)
+	}
+	if err := e.cores.Acquire(ctx, cores); err != nil {
 		return err
 	}
-	defer e.cores.Release(int64(cores))
+	defer e.cores.Release(cores)
+	if cores > 1 {
+		if _, err := e.db.Exec(fmt.Sprint("SET threads = ", cores)); err != nil {
+			return err
+		}
+		defer func() { _, _ = e.db.Exec("SET threads = 1") }() // more would only be slower
+	}
 	return work()
 }
 

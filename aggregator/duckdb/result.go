@@ -21,6 +21,8 @@ const (
 	pageRows  = 122_880 // a row group
 )
 
+func isLarge(t aggregator.Table) bool { return t.Rows > largeRows }
+
 // A result is the rows of a query that has been computed.
 type result struct {
 	columns []reports.Column
@@ -30,16 +32,16 @@ type result struct {
 }
 
 // compute returns a result that the caller must pour.
-func (e *engine) compute(ctx context.Context, query string, mayBeLarge bool, cores int) (*result, error) {
+func (e *engine) compute(ctx context.Context, query string, large bool) (*result, error) {
 	r, first := new(result), query
-	if mayBeLarge {
+	if large {
 		first += " LIMIT 0"
 	}
-	err := e.onCores(ctx, cores, func() (err error) {
+	err := e.inTurn(ctx, large, func() (err error) {
 		if r.rows, err = e.db.QueryContext(ctx, first); err != nil {
 			return err
 		}
-		if r.columns, err = describe(r.rows); err != nil || !mayBeLarge {
+		if r.columns, err = describe(r.rows); err != nil || !large {
 			return err
 		}
 		if r.conn, err = e.db.Conn(ctx); err != nil {

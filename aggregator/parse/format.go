@@ -4,7 +4,6 @@ package parse
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -58,7 +57,7 @@ type Dialect struct {
 
 // Check passes report what is wrong under each key, or nil.
 func (d Dialect) Check(report func(key string, err error)) {
-	if len(d.Separator) > 1 || strings.ContainsAny(d.Separator, "\"\r\n\x00") {
+	if len(d.Separator) > 1 || d.Separator > "\x7f" || strings.ContainsAny(d.Separator, "\"\r\n\x00") {
 		report("separator", errors.New(`it is one ASCII character, such as ";" or "\t" in double quotes`))
 	}
 	if d.DecimalMark != "" && d.DecimalMark != "." && d.DecimalMark != "," {
@@ -88,8 +87,3 @@ func (f *Format) String() string {
 
 // IsTable reports whether files are in the folder of a Hive table, where any may be Parquet.
 func IsTable(syntax string) bool { return syntax == Hive || syntax == Parquet }
-
-// indexFold finds a column's name. It ignores letter case, as SQL does.
-func indexFold(names []string, name string) int {
-	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
-}

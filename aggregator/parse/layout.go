@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/seqdav/seqdav/fs/reports"
 )
 
 // A layout says where the rows of one file have each column.
@@ -27,13 +29,10 @@ type layout struct {
 const hiveNullFolder = "__HIVE_DEFAULT_PARTITION__"
 
 func newLayout(f *Format, name string) layout {
-	l := layout{format: f, pathValues: make([][]byte, len(f.Columns))}
-	for _, column := range f.Columns {
-		l.columnNames = append(l.columnNames, column.Name)
-	}
+	l := layout{format: f, columnNames: reports.Names(f.Columns), pathValues: make([][]byte, len(f.Columns))}
 	for folder := range strings.SplitSeq(path.Dir(name), "/") {
 		key, value, found := strings.Cut(folder, "=")
-		if i := indexFold(l.columnNames, key); found && i >= 0 && f.Kind == Log {
+		if i := reports.IndexName(l.columnNames, key); found && i >= 0 && f.Kind == Log {
 			if unescaped, err := url.PathUnescape(value); err == nil {
 				value = unescaped
 			}
@@ -111,7 +110,7 @@ func names(rec *record) (names []string) {
 // looksLikeHeader reports whether most of a line's fields name columns.
 func (l *layout) looksLikeHeader(rec *record) bool {
 	header := names(rec)
-	known := len(slices.DeleteFunc(header, func(name string) bool { return indexFold(l.columnNames, name) < 0 }))
+	known := len(slices.DeleteFunc(header, func(name string) bool { return reports.IndexName(l.columnNames, name) < 0 }))
 	return known > 1 && 2*known > len(header)
 }
 
@@ -119,7 +118,7 @@ func (l *layout) looksLikeHeader(rec *record) bool {
 // so, the fields of the rows that follow are matched to the columns by name.
 func (l *layout) readHeader(rec *record) (bool, error) {
 	header := names(rec)
-	if l.format.Syntax == JSONL || indexFold(header, l.format.Time) < 0 && !l.looksLikeHeader(rec) {
+	if l.format.Syntax == JSONL || reports.IndexName(header, l.format.Time) < 0 && !l.looksLikeHeader(rec) {
 		return false, nil
 	}
 	err := l.matchByName(header, rec.line)
@@ -132,12 +131,12 @@ func (l *layout) matchByName(header []string, line int64) error {
 	}
 	fieldColumns := slices.Repeat([]int{-1}, len(header))
 	for i, name := range l.columnNames {
-		field := indexFold(header, name)
+		field := reports.IndexName(header, name)
 		switch {
 		case field < 0 && l.pathValues[i] == nil && !slices.Contains(l.format.Optional, name):
 			return &FileError{line, "the header has no column " + name}
 		case field < 0:
-		case indexFold(header[field+1:], name) >= 0:
+		case reports.IndexName(header[field+1:], name) >= 0:
 			return &FileError{line, "the header repeats the column " + name}
 		default:
 			fieldColumns[field] = i

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"time"
+	"unicode/utf8"
 )
 
 // A Row is valid only during the call that it is passed to.
@@ -119,12 +120,13 @@ func isBlank(rec *record) bool {
 func (p *parser) convert(rec *record) *Row {
 	p.row.Line, p.row.Text, p.row.Fault = rec.line, p.withPathValues(rec.text), rec.fault
 	if rec.fault == nil {
-		p.row.Fault = p.convertFields(rec.fields)
+		p.row.Fault = p.convertFields(rec.fields, utf8.Valid(p.row.Text))
 	}
 	return &p.row
 }
 
-func (p *parser) convertFields(fields [][]byte) error {
+// convertFields is told if the whole row is UTF-8, which is quicker to check than each field.
+func (p *parser) convertFields(fields [][]byte, isUTF8 bool) error {
 	if !p.fits(fields) {
 		return p.misfit(fields)
 	}
@@ -137,6 +139,10 @@ func (p *parser) convertFields(fields [][]byte) error {
 			if i == p.timeIndex {
 				return fmt.Errorf("%s is empty", p.Time)
 			}
+			continue
+		}
+		if p.isText[i] && isUTF8 {
+			value.Bytes = field
 			continue
 		}
 		err := p.converters[i](value, field)

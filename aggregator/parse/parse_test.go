@@ -66,9 +66,11 @@ func logFormat(syntax string) *Format {
 }
 
 // read returns name=n for each good row, and the line of each bad one.
-func read(syntax, text string) (string, error) {
+func read(syntax, text string) (string, error) { return readAs(logFormat(syntax), text) }
+
+func readAs(format *Format, text string) (string, error) {
 	var rows []string
-	err := logFormat(syntax).Read("", strings.NewReader(strings.ReplaceAll(text, "@", "2026-03-02 05:00:00")), func(row *Row) error {
+	err := format.Read("", strings.NewReader(strings.ReplaceAll(text, "@", "2026-03-02 05:00:00")), func(row *Row) error {
 		switch name, n := row.Values[0], row.Values[2]; {
 		case row.Fault != nil:
 			rows = append(rows, fmt.Sprint("bad:", row.Line))
@@ -91,6 +93,11 @@ var logs = []struct{ syntax, text, want string }{
 	{TSV, "a\t@\t1\nts\t@\tx\na\t@\na\t@\t1\t\na\t9999-01-01 00:00:00\t1\n", "a=1 bad:2 bad:3 bad:4 bad:5"},
 	{CSV, "name,ts,n\r\n\"a,\"\"b\"\"\nc\",@,1\r\n,,\r\n\"\",@,2\r\n", "a,\"b\"\nc=1 null"},
 	{CSV, "a,@,1\n\"b,@,2\nc,@,3\n", "a=1 bad:2 bad:3"},
+	{TSV, "#Version: 1.0\n#Fields: n ts name\n1\t@\ta\n# note\tof\tthree\n\ufeff#name\tn\tts\nb\t2\t@\n", "a=1 b=2"},
+	{CSV, "#Date: 2026-03-02\nName;TS;N\n\"a;b\";@;1\nc,d,e,f;@;2\n", "a;b=1 c,d,e,f=2"},
+	{CSV, "a,b,c;@;1", "a,b,c=1"},
+	{CSV, "sep=|\r\na|@|1\r\nb|@|x\r\n", "a=1 bad:3"},
+	{Hive, "a\tb\x01@\x011\nc\x01@\x01\\N\n", "a\tb=1 null"},
 	{JSONL, `{"n":1,"TS":"@","name":"\u00e9","more":[]}` + "\n" + `{"ts":"@","name":null}` + "\n[]\n{\n" + `{"ts":"@","name":7,"n":"2"}`, "é=1 null bad:3 bad:4 7=2"},
 }
 
@@ -110,6 +117,10 @@ func TestFaultsOfAWholeFile(t *testing.T) {
 	for _, c := range []struct{ syntax, text, cause string }{
 		{TSV, "name\tts\n", "no column n"},
 		{TSV, "name\tts\tn\tN\n", "repeats the column n"},
+		{TSV, "a\t@\t1\nn\tts\tnom\n", "no column name"},
+		{TSV, "n\ttime\tname\n", "no column ts"},
+		{CSV, "name;ts\na;@\n", "no column n"},
+		{TSV, "name\tts\tn\tmore\ra\t@\t1\tx\r", "carriage return"},
 		{TSV, strings.Repeat("x", MaxRow+1), "limit"},
 		{CSV, `"` + strings.Repeat("x\n", MaxRow), "limit"},
 	} {

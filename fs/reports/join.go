@@ -19,10 +19,7 @@ import (
 // join returns a header line and the rows of partitions.
 func (s *Store) join(dir string, partitions []*Partition) fs.File {
 	info := fs.Info{Name: path.Base(dir) + viewSuffix, Origin: dir}
-	var columns []string
-	for _, column := range AllColumns(partitions) {
-		columns = append(columns, column.Name)
-	}
+	columns := Names(AllColumns(partitions))
 	// Of the rules, only those that leave a report tab-separated apply.
 	ruled := s.Rules.For(dir + viewSuffix)
 	settings := rules.Settings{BOM: ruled.BOM, Header: columns, Layout: codecs.Layout{CRLF: ruled.Layout.CRLF}}

@@ -14,6 +14,7 @@ package reports
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -73,6 +74,20 @@ type Revision struct {
 type Column struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
+}
+
+// Names returns those of columns.
+func Names(columns []Column) []string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	return names
+}
+
+// IndexName finds a column's name, or returns -1. It ignores letter case, as SQL does.
+func IndexName(names []string, name string) int {
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
 // A Part is a SequenceFile of rows, with no header line, or a workbook.

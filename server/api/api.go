@@ -78,6 +78,7 @@ type refusal struct {
 func writeError(w http.ResponseWriter, r *http.Request, err error) {
 	refused, _ := errors.AsType[refusal](err)
 	switch {
+	case refused.status != 0:
 	case errors.Is(err, jobs.ErrUnknown), errors.Is(err, aggregator.ErrUnknownName):
 		refused.status = http.StatusNotFound
 	case errors.Is(err, jobs.ErrFull):
@@ -86,7 +87,7 @@ func writeError(w http.ResponseWriter, r *http.Request, err error) {
 		refused.status = http.StatusBadRequest
 	case errors.Is(err, fs.ErrUnavailable):
 		refused.status = http.StatusServiceUnavailable
-	case refused.status == 0 && r.Context().Err() == nil:
+	case r.Context().Err() == nil:
 		slog.Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
 	}
 	_ = writeJSON(w, cmp.Or(refused.status, http.StatusInternalServerError), map[string]string{"error": err.Error()})

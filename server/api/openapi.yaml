@@ -77,7 +77,6 @@ paths:
             Location: {required: true, schema: {type: string}}
           content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
         "400": {$ref: "#/components/responses/Error"}
-        "404": {$ref: "#/components/responses/Error"}
         "429": {$ref: "#/components/responses/Error"}
         default: {$ref: "#/components/responses/Error"}
   /jobs/{id}:

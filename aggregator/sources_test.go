@@ -1,0 +1,151 @@
+//go:build cgo
+
+package aggregator_test
+
+import (
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/storetest"
+)
+
+func TestColumnAddedAtTheEnd(t *testing.T) {
+	r := newRig(t, pipeline)
+	r.put("logs/old.log", rows("02 05:10 1 1"))
+	r.put("logs/new.log", rows("02 05:10 1 10 DE"))
+	r.runFails("logs/new.log is held out", "4 tsv fields, not 3")
+	r.edit("cost: int}", "cost: int, country: text}")
+	r.edit("select customer_id, sum", "select customer_id, country, sum")
+	r.run(2)
+	check(t, os.RemoveAll(r.cache))
+	r.put("logs/late.log", rows("02 05:10 1 100", "02 05:10 1 1000 DE", "02 05:10 1"))
+	r.put("logs/header.log", "cost\tts\tcustomer_id\n10000\t2026-03-02 05:00:00\t1\n")
+	if result := r.run(2); result.BadRows != 1 {
+		t.Errorf("got %+v", result)
+	}
+	r.want("hourly.txt", "period customer_id country cost|02 05:00 1 DE 1010|02 05:00 1  10101|")
+
+	// A column with a new name is not one that old logs may lack.
+	r.edit("cost: int, country", "price: int, country")
+	r.edit("sum(cost) as cost from ad", "sum(price) as cost from ad")
+	r.runFails("logs/header.log is held out", "no column price")
+}
+
+func TestHadoopsOutputIsASource(t *testing.T) {
+	r := newRig(t, strings.Replace(pipeline, "logs/**/*.log", "/event/*/*/*/*/*", 1))
+	r.put("event/2026/03/02/05/part-00000", storetest.Seq(t, rows("02 05:10 1 1")))
+	r.put("event/2026/03/02/05/part-00001.gz", storetest.Gzip(t, rows("02 04:59 1 10")))
+	r.put("event/2026/03/02/05/_SUCCESS", "")
+	r.put("event/2026/03/02/05/.part-00000.crc", "crc")
+	r.run(3)
+	r.want("hourly.txt", "period customer_id cost|02 04:00 1 10|02 05:00 1 1|")
+}
+
+func TestHiveTableIsASource(t *testing.T) {
+	r := newRig(t, `
+timezone: Europe/Berlin
+sources:
+  t: {files: warehouse/t/**, format: hive, time: dt, columns: {at: timestamp, price: decimal, note: text, ok: bool, dt: date, land: text}}
+datasets:
+  all_rows: {from: t, every: day, sql: 'select "at", price, note, ok, land from t order by price'}
+`)
+	r.put("warehouse/t/dt=2026-03-02/land=a%2Fb/000000_0", "2026-03-02 05:00:00\x011.5\x01\\N\x01true\n")
+	r.put("warehouse/t/dt=2026-03-02/land=__HIVE_DEFAULT_PARTITION__/000000_0", storetest.Seq(t, "\\N\x012\x01a\tb\x01\\N\n"))
+	r.put("warehouse/t/_tmp.dt=2026-03-02/000000_0", "unfinished")
+	r.put("warehouse/t/_metadata", "PAR1")
+	db, err := sql.Open("duckdb", "")
+	check(t, err)
+	defer db.Close()
+	_, err = db.Exec(fmt.Sprintf(`COPY (SELECT [1] AS unused, * FROM (VALUES
+		('é', -3.25::DECIMAL(9, 2), TIMESTAMPTZ '2026-03-03 05:00:00.5+00', false, '2026-03-03', 'DE'),
+		(NULL, 4, NULL, NULL, '2026-03-03', 'DE')) v (NOTE, price, "at", ok, dt, land)) TO '%s/warehouse/t' (FORMAT parquet, PARTITION_BY (dt, land), APPEND)`, r.dir))
+	check(t, err)
+	r.run(2)
+	r.want("all_rows.txt", "period at price note ok land|02 00:00 02 05:00 1.5  true a/b|02 00:00  2 a b  |03 00:00 03 06:00:00.5 -3.25 é false DE|03 00:00  4   DE|")
+
+	files, err := filepath.Glob(r.dir + "/warehouse/t/dt=2026-03-03/*/*.parquet")
+	check(t, err)
+	check(t, os.Truncate(files[0], 100))
+	r.runFails("cannot be read as Parquet")
+	r.wantStates("all_rows", "fresh", "frozen")
+}
+
+func TestLookupCommand(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the commands are for sh")
+	}
+	r := newRig(t, pipeline)
+	r.put("logs/a.log", rows("02 05:10 1 1"))
+	r.edit("key: customer_id", `key: customer_id, timeout: 300ms, command: [printf, 'customer_id\tname\n1\tApex\n']`)
+	r.runWith(aggregator.Options{DryRun: true}, 0)
+	storetest.WantFile(t, r.stored, "customers.tsv", "customer_id\tname\n1\tAcme\n2\tBolt\n")
+	r.run(2)
+	r.run(0)
+	good := r.config
+	for command, cause := range map[string]string{
+		`printf "customer_id\tname\n1\tHalf\n"; echo no route >&2; exit 1`: "no route",
+		`printf "customer_id\tname\n"`:                                     "empty",
+		`printf "customer_id\tname\n1\ta\n1\tb\n"`:                         "same key",
+		`exec sleep 10`: "timeout",
+	} {
+		r.config = good
+		r.edit(`[printf, 'customer_id\tname\n1\tApex\n']`, "'"+command+"'")
+		r.runFails("the lookup customers", cause)
+		storetest.WantFile(t, r.stored, "customers.tsv", "customer_id\tname\n1\tApex\n")
+	}
+	r.want("daily.txt", dailyHeader+"02 00:00 Apex 1|")
+}
+
+// Many distinct texts, and many rows, take other paths through the cache and the engine.
+func TestLargeInputAndOutput(t *testing.T) {
+	r := newRig(t, `
+sources: {ad: {files: "logs/*", time: ts, columns: {ts: timestamp, rowid: int, few: text, many: text, odd: bool}}}
+datasets: {copy: {from: ad, every: day, sql: "select * exclude (ts) from ad order by rowid desc"}}
+`)
+	const count = 520_000
+	var log, want strings.Builder
+	fields := func(i int) string {
+		return fmt.Sprintf("\t%d\t%s\t%s\t%s\n", i, []string{"a", "", "b"}[i%3], strings.TrimSuffix(fmt.Sprint(i), "7"), []string{"false", "true", "", "true", "true"}[i%5])
+	}
+	want.WriteString("period\trowid\tfew\tmany\todd\n")
+	for i := range count {
+		log.WriteString("2026-03-02 05:00:00" + fields(i))
+		want.WriteString("2026-03-02 00:00:00" + fields(count-1-i))
+	}
+	r.put("logs/a", log.String())
+	r.run(1)
+	if got, err := fs.ReadFile(t.Context(), r.tree, "reports/copy.txt"); err != nil || string(got) != want.String() {
+		t.Errorf("the report differs from the log: %v", err)
+	}
+}
+
+// So many datasets and late logs make the engine gather each period's rows.
+func TestDatasetsShareAPeriod(t *testing.T) {
+	config := "sources: {ad: {files: logs/*, time: ts, columns: {ts: timestamp, customer_id: int, cost: int}}}\ndatasets:\n"
+	for i := range 6 {
+		config += fmt.Sprintf("  d%d: {from: ad, every: hour, sql: select %[1]d * sum(cost) as n from ad}\n", i)
+	}
+	r := newRig(t, config+"  star: {from: ad, every: hour, sql: select count(*) as n from (select distinct * from ad)}")
+	for i := range 4 {
+		r.put(fmt.Sprint("logs/", i), rows(fmt.Sprintf("02 05:10 %d 1", i), "02 06:10 1 10"))
+	}
+	r.run(14)
+	r.want("d2.txt", "period n|02 05:00 8|02 06:00 80|")
+	r.want("star.txt", "period n|02 05:00 4|02 06:00 1|")
+}
+
+func TestMonths(t *testing.T) {
+	r := newRig(t, pipeline+"  monthly: {from: daily, every: month, sql: select sum(cost) as cost from daily}")
+	r.put("logs/a.log", "2026-02-28 23:59:59\t1\t1\n"+rows("01 00:00 1 10", "31 23:59 1 100"))
+	r.run(8)
+	r.want("monthly/2026/03.txt", "period cost|01 00:00 110|")
+	r.edit("every: day", "every: week")
+	r.runFails("datasets.monthly.every", "not a whole number")
+}
