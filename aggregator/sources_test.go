@@ -5,6 +5,7 @@ package aggregator_test
 import (
 	"database/sql"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -126,19 +127,37 @@ datasets: {copy: {from: ad, every: day, sql: "select * exclude (ts) from ad orde
 	}
 }
 
-// So many datasets and late logs make the engine gather each period's rows.
-func TestDatasetsShareAPeriod(t *testing.T) {
-	config := "sources: {ad: {files: logs/*, time: ts, columns: {ts: timestamp, customer_id: int, cost: int}}}\ndatasets:\n"
+// So many datasets and late logs make the engine gather each period's rows. A dataset on its own reads the logs.
+func TestGatheredRowsAreThoseOfTheLogs(t *testing.T) {
+	config := `
+sources: {ad: {files: "logs/*", time: ts, columns: {ts: timestamp, few: text, many: text, i: int, f: float, d: decimal, b: bool, day: date, hidden: int}}}
+datasets:
+  d0: {from: ad, every: hour, sql: select count(*) as n from (select distinct * from ad)}
+`
+	for i, list := range []string{"few, many", "i, f", "d, b", "day, ts", "count(*)"} {
+		config += fmt.Sprintf("  d%d: {from: ad, every: hour, sql: 'select %s from ad order by all'}\n", i+1, list)
+	}
+	r, random := newRig(t, config), rand.New(rand.NewPCG(1, 1))
+	for file := range 5 {
+		var log strings.Builder
+		for range 1 + 600*file {
+			n := random.IntN(3000)
+			fmt.Fprintf(&log, "2026-03-02 0%d:00:%02d", random.IntN(2), n%60)
+			for _, field := range strings.Fields(fmt.Sprintf("w%d w%d %[2]d %[2]d.5 -%[2]d.25 %t 2026-01-0%d %d", n%(1+file), n, n%3 == 0, 1+n%9, random.Int())) {
+				log.WriteString("\t" + []string{field, field, ""}[random.IntN(2+file%2)])
+			}
+			log.WriteString("\n")
+		}
+		r.put(fmt.Sprint("logs/", file), log.String())
+	}
+	r.run(12)
 	for i := range 6 {
-		config += fmt.Sprintf("  d%d: {from: ad, every: hour, sql: select %[1]d * sum(cost) as n from ad}\n", i)
+		name := fmt.Sprint("d", i)
+		gathered, err := r.read(name + ".txt")
+		check(t, err)
+		r.runWith(aggregator.Options{Datasets: []string{name}, From: "2026-03-02", To: "2026-03-03", Rebuild: true}, 2)
+		r.want(name+".txt", gathered)
 	}
-	r := newRig(t, config+"  star: {from: ad, every: hour, sql: select count(*) as n from (select distinct * from ad)}")
-	for i := range 4 {
-		r.put(fmt.Sprint("logs/", i), rows(fmt.Sprintf("02 05:10 %d 1", i), "02 06:10 1 10"))
-	}
-	r.run(14)
-	r.want("d2.txt", "period n|02 05:00 8|02 06:00 80|")
-	r.want("star.txt", "period n|02 05:00 4|02 06:00 1|")
 }
 
 func TestMonths(t *testing.T) {

@@ -13,7 +13,8 @@ import (
 
 // mostWords is how many different texts a dictionary takes. DuckDB groups by
 // such a column twice as fast, but for ids a dictionary is only a cost.
-const mostWords = 1024
+// With long ones, it could hide how large the chunk will be when it overflows.
+const mostWords, longestWord = 1024, 128
 
 // A chunk is the values of one column in one row group.
 type chunk struct {
@@ -56,20 +57,28 @@ func (c *chunk) add(v *parse.Value) {
 	case format.ByteArray:
 		c.addText(v.Bytes)
 	case format.Int64:
-		c.plain, c.least, c.most = binary.LittleEndian.AppendUint64(c.plain, uint64(v.Int)), min(c.least, v.Int), max(c.most, v.Int)
+		c.addInt64(v.Int)
 	case format.Int32:
 		c.plain = binary.LittleEndian.AppendUint32(c.plain, uint32(v.Int))
 	case format.Double:
 		c.plain = binary.LittleEndian.AppendUint64(c.plain, math.Float64bits(v.Float))
 	case format.Boolean:
-		if c.count%8 == 0 {
-			c.plain = append(c.plain, 0)
-		}
-		c.plain[c.count/8] |= byte(v.Int) << (c.count % 8)
+		c.addBit(byte(v.Int))
 	default:
 		c.plain = append(c.plain, v.Bytes...)
 	}
 	c.present, c.count = append(c.present, 1), c.count+1
+}
+
+func (c *chunk) addInt64(n int64) {
+	c.plain, c.least, c.most = binary.LittleEndian.AppendUint64(c.plain, uint64(n)), min(c.least, n), max(c.most, n)
+}
+
+func (c *chunk) addBit(bit byte) {
+	if c.count%8 == 0 {
+		c.plain = append(c.plain, 0)
+	}
+	c.plain[c.count/8] |= bit << (c.count % 8)
 }
 
 func (c *chunk) addText(text []byte) {
@@ -79,7 +88,7 @@ func (c *chunk) addText(text []byte) {
 			c.indexes = append(c.indexes, index)
 			return
 		}
-		if index = int32(len(c.words)); index < mostWords {
+		if index = int32(len(c.words)); index < mostWords && len(text) <= longestWord {
 			word := string(text)
 			c.indexOf[word], c.words, c.indexes = index, append(c.words, word), append(c.indexes, index)
 		} else {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	groupRows  = 120 << 10
+	groupRows  = 256 << 10
 	groupBytes = 16 << 20
 )
 
@@ -42,7 +42,7 @@ type parquetWriter struct {
 	err     error
 	footer  format.FileMetaData
 	chunks  []*chunk
-	inGroup struct{ rows, bytes int }
+	inGroup int // rows
 }
 
 func newParquetWriter(w io.Writer, columns []reports.Column) *parquetWriter {
@@ -69,22 +69,30 @@ func (p *parquetWriter) add(row *parse.Row) error {
 	for i, chunk := range p.chunks {
 		chunk.add(&row.Values[i])
 	}
-	p.inGroup.rows++
-	if p.inGroup.bytes += len(row.Text) + 8*len(p.chunks); p.inGroup.rows >= groupRows || p.inGroup.bytes >= groupBytes {
-		p.writeGroup()
-	}
+	p.endRows(1)
 	return p.err
 }
 
+// endRows follows the adding of so many rows to each chunk.
+func (p *parquetWriter) endRows(rows int) {
+	size := 0
+	for _, chunk := range p.chunks {
+		size += len(chunk.plain)
+	}
+	if p.inGroup += rows; p.inGroup >= groupRows || size >= groupBytes {
+		p.writeGroup()
+	}
+}
+
 func (p *parquetWriter) writeGroup() {
-	start, group := p.offset, format.RowGroup{NumRows: int64(p.inGroup.rows)}
+	start, group := p.offset, format.RowGroup{NumRows: int64(p.inGroup)}
 	for i, chunk := range p.chunks {
 		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: p.writeChunk(chunk, FieldName(i))})
 		chunk.reset()
 	}
 	group.TotalByteSize = p.offset - start
 	p.footer.RowGroups, p.footer.NumRows = append(p.footer.RowGroups, group), p.footer.NumRows+group.NumRows
-	p.inGroup.rows, p.inGroup.bytes = 0, 0
+	p.inGroup = 0
 }
 
 func (p *parquetWriter) writeChunk(c *chunk, name string) format.ColumnMetaData {
@@ -110,7 +118,7 @@ func (p *parquetWriter) writePage(header format.PageHeader, levels, values []byt
 }
 
 func (p *parquetWriter) close() error {
-	if p.inGroup.rows > 0 {
+	if p.inGroup > 0 {
 		p.writeGroup()
 	}
 	for _, chunk := range p.chunks {

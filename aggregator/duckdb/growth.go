@@ -107,7 +107,7 @@ func (g *growth) relatedRows(ctx context.Context, column, added string) (string,
 			return "", err
 		}
 		rows := fmt.Sprintf("FROM (%s) WHERE %s IN (SELECT %[2]s FROM (%s))", old[0].rows, quoteName(column), added)
-		related, err := g.gather(ctx, g.old, rows, g.queries)
+		related, err := g.gatherRows(ctx, g.old, rows, g.queries)
 		if err != nil {
 			return "", err
 		}

@@ -29,7 +29,7 @@ func (e *engine) Load(ctx context.Context, tables []aggregator.Table, queries []
 	}
 	if len(queries) >= gatherQueries && len(tables[0].Partial) >= gatherFiles {
 		// If this fails, the files themselves will do.
-		if l.gathered, _ = e.gather(ctx, tables[0], l.definitions[0].rows, queries); l.gathered != nil {
+		if l.gathered, _ = e.gatherPeriod(ctx, tables[0], queries); l.gathered != nil {
 			l.definitions[0].rows = l.gathered.rows
 		}
 	}
