@@ -108,7 +108,12 @@ func TestLookupCommand(t *testing.T) {
 func TestLargeInputAndOutput(t *testing.T) {
 	r := newRig(t, `
 sources: {ad: {files: "logs/*", time: ts, columns: {ts: timestamp, rowid: int, few: text, many: text, odd: bool}}}
-datasets: {copy: {from: ad, every: day, sql: "select * exclude (ts) from ad order by rowid desc"}}
+datasets:
+  copy: {from: ad, every: day, sql: "select * exclude (ts) from ad order by rowid desc"}
+  texts: {from: ad, every: day, sql: "select odd, count(distinct many) as n, sum(rowid) as total from ad group by all order by all"}
+  words: {from: ad, every: day, sql: "select count(distinct few) as n, count(*) as total from ad"}
+  ints: {from: ad, every: day, sql: "select few, count(distinct rowid) as n from ad group by all order by n desc, few"}
+  plain: {from: ad, every: day, sql: "select odd, count(distinct many) + 0 as n, sum(rowid) as total from ad group by all order by all"}
 `)
 	const count = 520_000
 	var log, want strings.Builder
@@ -121,10 +126,20 @@ datasets: {copy: {from: ad, every: day, sql: "select * exclude (ts) from ad orde
 		want.WriteString("2026-03-02 00:00:00" + fields(count-1-i))
 	}
 	r.put("logs/a", log.String())
-	r.run(1)
+	r.run(5)
+	plain, err := r.read("plain.txt")
+	check(t, err)
+	r.want("texts.txt", plain)
+	r.want("words.txt", "period n total|02 00:00 2 520000|")
+	r.want("ints.txt", "period few n|02 00:00 a 173334|02 00:00 b 173333|02 00:00  173333|")
 	if got, err := fs.ReadFile(t.Context(), r.tree, "reports/copy.txt"); err != nil || string(got) != want.String() {
 		t.Errorf("the report differs from the log: %v", err)
 	}
+	r.put("logs/b", "2026-03-02 05:00:00\t1\tc\t1\ttrue\n")
+	if grown := r.runWith(aggregator.Options{Datasets: []string{"words", "ints"}}, 2).Grown; grown != 2 {
+		t.Errorf("%d were added to", grown)
+	}
+	r.want("words.txt", "period n total|02 00:00 3 520001|")
 }
 
 // So many datasets and late logs make the engine gather each period's rows. A dataset on its own reads the logs.

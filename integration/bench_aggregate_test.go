@@ -3,7 +3,6 @@
 package integration
 
 import (
-	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -14,8 +13,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	_ "github.com/duckdb/duckdb-go/v2"
 
 	"github.com/seqdav/seqdav/internal/adlog"
 )
@@ -79,11 +76,12 @@ func peakOf(cmd *exec.Cmd) float64 {
 	return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
 }
 
+func duckdbShell(b *testing.B) string {
+	return buildOnce("duckdb.exe", func(path string) { output(b, exec.Command("go", "build", "-o", path, "./testdata/duckdb")) })
+}
+
 // runScript is the peer: it loads the logs once, runs a query for each dataset, and writes each result to a file in out.
 func (s benchShare) runScript(b *testing.B, out string) {
-	db, err := sql.Open("duckdb", "?autoinstall_known_extensions=false")
-	check(b, err)
-	defer db.Close()
 	columns := strings.NewReplacer(": timestamp", ": 'timestamp'", ": text", ": 'text'", ": int", ": 'bigint'").Replace(adlog.Columns)
 	script := fmt.Sprintf(`create table ad as from read_csv('%s/logs/**/*.log', delim = '\t', header = false, quote = '', auto_detect = false, columns = %s);`, s.root, columns)
 	for _, d := range fortyDatasets() {
@@ -91,8 +89,7 @@ func (s benchShare) runScript(b *testing.B, out string) {
 		script += fmt.Sprintf(`create table %[1]s as select date_trunc('%[2]s', %[3]s) as period, %[4]s, %[5]s from %[6]s group by all;
 			copy %[1]s to '%[7]s/%[1]s.txt' (delimiter '\t');`, d.name, d.every, timeColumn, d.keys, d.measures, d.from, out)
 	}
-	_, err = db.Exec(script)
-	check(b, err)
+	output(b, exec.Command(duckdbShell(b), script))
 }
 
 func (s benchShare) wantSameAsScript(b *testing.B, out string) {
@@ -114,6 +111,7 @@ func BenchmarkAggregate(b *testing.B) {
 	isLast := func(name string) bool { return strings.HasSuffix(name, "-2345.log") }
 	var script, first, refresh, peaks []float64
 	out := b.TempDir()
+	duckdbShell(b)
 	for range 3 {
 		whole := newBenchShare(b, "")
 		whole.write(b, 2, logRows, nil)

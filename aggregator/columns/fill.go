@@ -67,7 +67,7 @@ var oneField = strings.NewReplacer("\t", " ", "\n", " ", "\r", " ")
 func convert(ctx context.Context, f File, stored fs.File, rows, rejects io.Writer) (*Summary, error) {
 	summary := summarizer{Summary: Summary{Version: f.Version}, timed: f.Format.Time != "", slotAt: map[int64]int{}}
 	checksum := crc32.NewIEEE()
-	table := newParquetWriter(io.MultiWriter(rows, checksum), f.Format.Columns)
+	table := newParquetWriter(io.MultiWriter(rows, checksum), f.Format.Columns, groupBytes)
 	err := readRows(ctx, f, stored, func(row *parse.Row) error {
 		if row.Fault == nil {
 			summary.add(row)

@@ -37,16 +37,17 @@ var parquetTypes = map[string]format.SchemaElement{
 // A parquetWriter writes rows with no compression, and one page for each column
 // of a row group. The library's own writer takes longer than all of the parsing.
 type parquetWriter struct {
-	w       io.Writer
-	offset  int64
-	err     error
-	footer  format.FileMetaData
-	chunks  []*chunk
-	inGroup int // rows
+	w          io.Writer
+	offset     int64
+	err        error
+	footer     format.FileMetaData
+	chunks     []*chunk
+	inGroup    int // rows
+	groupBytes int // the size at which a group is written
 }
 
-func newParquetWriter(w io.Writer, columns []reports.Column) *parquetWriter {
-	p := &parquetWriter{w: w, footer: format.FileMetaData{Version: 1, RowGroups: []format.RowGroup{}}}
+func newParquetWriter(w io.Writer, columns []reports.Column, groupBytes int) *parquetWriter {
+	p := &parquetWriter{w: w, groupBytes: groupBytes, footer: format.FileMetaData{Version: 1, RowGroups: []format.RowGroup{}}}
 	p.footer.Schema = append(p.footer.Schema, format.SchemaElement{Name: "rows", NumChildren: thrift.New(int32(len(columns)))})
 	for i, column := range columns {
 		field := parquetTypes[column.Type]
@@ -77,9 +78,9 @@ func (p *parquetWriter) add(row *parse.Row) error {
 func (p *parquetWriter) endRows(rows int) {
 	size := 0
 	for _, chunk := range p.chunks {
-		size += len(chunk.plain)
+		size += len(chunk.plain) + len(chunk.present) + 4*len(chunk.indexes)
 	}
-	if p.inGroup += rows; p.inGroup >= groupRows || size >= groupBytes {
+	if p.inGroup += rows; p.inGroup >= groupRows || size >= p.groupBytes {
 		p.writeGroup()
 	}
 }

@@ -53,10 +53,12 @@ func (o Options) Open(parsed *columns.Cache, limits aggregator.Limits) (_ aggreg
 	return e, err
 }
 
+// databaseMemory leaves room, since DuckDB does not count all that it allocates.
+func (e *engine) databaseMemory() int64 { return (e.limits.Memory - programMemory) * 6 / 10 }
+
 func (e *engine) openDatabase() (*sql.DB, error) {
 	settings := url.Values{
-		// DuckDB does not count all that it allocates.
-		"memory_limit":   {fmt.Sprintf("%dB", (e.limits.Memory-programMemory)*6/10)},
+		"memory_limit":   {fmt.Sprintf("%dB", e.databaseMemory())},
 		"threads":        {"1"},
 		"temp_directory": {e.dir},
 		// The system caches the files already.
@@ -97,6 +99,13 @@ func (e *engine) inTurn(ctx context.Context, large bool, work func() error) (err
 		defer func() { _, _ = e.db.Exec("SET threads = 1") }() // more would only be slower
 	}
 	return work()
+}
+
+func (e *engine) exec(ctx context.Context, large bool, statement string) error {
+	return e.inTurn(ctx, large, func() error {
+		_, err := e.db.ExecContext(ctx, statement)
+		return err
+	})
 }
 
 // explain puts an error of the database on one line, without the place in our wrapping of the SQL.

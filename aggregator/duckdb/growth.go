@@ -4,13 +4,12 @@ package duckdb
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/seqdav/seqdav/aggregator"
-	"github.com/seqdav/seqdav/aggregator/columns"
 	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/fs/reports"
 )
@@ -28,38 +27,27 @@ type growth struct {
 	queries []string
 	tables  []aggregator.Table           // the new rows, and the lookups
 	added   func() ([]definition, error) // of those
-
-	mu      sync.Mutex
-	related map[string]*gathered // by column
+	related byColumn
 }
 
 func (e *engine) Grow(ctx context.Context, old aggregator.Table, tables []aggregator.Table, queries []string) aggregator.Growth {
-	g := &growth{engine: e, old: old, queries: queries, tables: tables, related: map[string]*gathered{}}
+	g := &growth{engine: e, old: old, queries: queries, tables: tables}
 	g.added = sync.OnceValues(func() ([]definition, error) { return e.define(ctx, tables) })
 	return g
 }
 
-func (g *growth) Close() {
-	for _, related := range g.related {
-		related.remove()
-	}
-}
+func (g *growth) Close() { g.related.remove() }
 
 func (g *growth) Run(ctx context.Context, query string, previous aggregator.Table, out aggregator.Sink) (done bool, _ error) {
-	output := previous.Columns[1:] // after the period
-	s := g.shapeOf(ctx, query, g.tables, output)
+	s := g.shapeOf(ctx, query, g.tables, previous.Columns[1:]) // after the period
 	if s == nil {
-		return false, nil
-	}
-	merge, ok := s.merge(output)
-	if !ok {
 		return false, nil
 	}
 	terms, err := g.terms(ctx, s, query, previous)
 	if err != nil {
 		return false, nil // if it matters, the whole computation will say so
 	}
-	result, err := g.compute(ctx, fmt.Sprintf(merge, terms), isLarge(previous) || isLarge(g.tables[0]))
+	result, err := g.compute(ctx, s.merge(terms, true), isLarge(previous) || isLarge(g.tables[0]))
 	if err != nil {
 		return false, nil
 	}
@@ -77,11 +65,7 @@ func (g *growth) terms(ctx context.Context, s *shape, query string, previous agg
 		return "", err
 	}
 	terms := fmt.Sprintf("SELECT 1, 1, * EXCLUDE (%s) FROM (%s)", quoteName(previous.Columns[0].Name), before[0].rows)
-	over := func(rows string) string {
-		definitions := slices.Clone(added)
-		definitions[0].rows = rows
-		return wrap(definitions, query)
-	}
+	over := func(rows string) string { return wrapOver(rows, added, query) }
 	rows := added[0].rows
 	if slices.ContainsFunc(previous.Columns, func(c reports.Column) bool { return c.Type == parse.Decimal }) {
 		// A union with the earlier result would round a decimal that has ten places or more.
@@ -99,47 +83,19 @@ func (g *growth) terms(ctx context.Context, s *shape, query string, previous agg
 }
 
 func (g *growth) relatedRows(ctx context.Context, column, added string) (string, error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.related[column] == nil {
+	most := max(g.old.Rows/4, largeRows) // past that, it is quicker to begin anew
+	related, err := g.related.get(column, func() (*gathered, error) {
 		old, err := g.define(ctx, []aggregator.Table{g.old})
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		rows := fmt.Sprintf("FROM (%s) WHERE %s IN (SELECT %[2]s FROM (%s))", old[0].rows, quoteName(column), added)
-		related, err := g.gatherRows(ctx, g.old, rows, g.queries)
-		if err != nil {
-			return "", err
-		}
-		g.related[column] = related
+		return g.gatherRows(ctx, g.old, fmt.Sprintf("FROM (%s) WHERE %s IN (SELECT %[2]s FROM (%s)) LIMIT %d", old[0].rows, quoteName(column), added, most+1), g.queries)
+	})
+	if err != nil {
+		return "", err
 	}
-	return g.related[column].rows, nil
-}
-
-// merge returns SQL that adds up the terms, which go in place of its %s. It fails where
-// the text of the earlier result may not tell the groups apart as the query does.
-func (s *shape) merge(output []reports.Column) (sql string, ok bool) {
-	var names, items, keys []string
-	for i, column := range output {
-		name := columns.FieldName(i)
-		item := name
-		switch {
-		case column.Type == parse.Float, column.Type == parse.Decimal && !s.isMeasure[i]:
-			return "", false // a sum of floats depends on its order
-		case s.isMeasure[i]:
-			item = fmt.Sprintf("sum(if(sign > 0, %s, -%[1]s))", name)
-		case column.Type == parse.Text:
-			item = fmt.Sprintf(`if(regexp_matches(%s, '^$|[\t\r\n]'), error('not as in a report'), %[1]s)`, name)
-			fallthrough
-		default:
-			keys = append(keys, name)
-		}
-		names, items = append(names, name), append(items, item+" AS "+strings.ReplaceAll(quoteName(column.Name), "%", "%%"))
+	if related.count > most {
+		return "", errors.New("too many rows are related")
 	}
-	sql = fmt.Sprintf("SELECT %s FROM (%%s) AS terms (earlier, sign, %s) GROUP BY (%s) HAVING if(sum(earlier) > 1, error('a repeated key'), true)",
-		strings.Join(items, ", "), strings.Join(names, ", "), strings.Join(keys, ", "))
-	if len(s.order) > 0 {
-		sql += " ORDER BY " + strings.Join(s.order, ", ")
-	}
-	return sql, true
+	return related.rows(0), nil
 }

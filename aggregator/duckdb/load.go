@@ -20,25 +20,33 @@ type loaded struct {
 	tables      []aggregator.Table
 	definitions []definition
 	gathered    *gathered // the first table, or nil
+	queries     []string
+	sliced      byColumn
 }
 
 func (e *engine) Load(ctx context.Context, tables []aggregator.Table, queries []string) (_ aggregator.Loaded, err error) {
-	l := &loaded{engine: e, tables: tables}
+	l := &loaded{engine: e, tables: tables, queries: queries}
 	if l.definitions, err = e.define(ctx, tables); err != nil {
 		return nil, err
 	}
 	if len(queries) >= gatherQueries && len(tables[0].Partial) >= gatherFiles {
 		// If this fails, the files themselves will do.
-		if l.gathered, _ = e.gatherPeriod(ctx, tables[0], queries); l.gathered != nil {
-			l.definitions[0].rows = l.gathered.rows
+		if l.gathered, _ = e.gatherPeriod(ctx, tables[0], queries, 1, 0); l.gathered != nil {
+			l.definitions[0].rows = l.gathered.rows(0)
 		}
 	}
 	return l, nil
 }
 
-func (l *loaded) Close() { l.gathered.remove() }
+func (l *loaded) Close() {
+	l.gathered.remove()
+	l.sliced.remove()
+}
 
 func (l *loaded) Run(ctx context.Context, query string, out aggregator.Sink) error {
+	if result := l.computeInSlices(ctx, query); result != nil {
+		return explain(result.pour(ctx, out))
+	}
 	result, err := l.compute(ctx, wrap(l.definitions, query), slices.ContainsFunc(l.tables, isLarge))
 	// It may need a column that was not gathered, or memory that others had, or the cache may just have been deleted.
 	if err != nil && ctx.Err() == nil && (l.gathered != nil || failedWith(err, duckdb.ErrorTypeOutOfMemory) || failedWith(err, duckdb.ErrorTypeIO)) {

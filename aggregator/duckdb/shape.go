@@ -12,11 +12,13 @@ import (
 	"strings"
 
 	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/fs/reports"
 )
 
 // A shape describes a query that only groups the rows of its first table, and counts and sums them.
 type shape struct {
+	output    []reports.Column
 	isMeasure []bool // for each column; the others are the groups' keys
 	distinct  string // the column whose distinct values it counts, if any
 	order     []string
@@ -95,7 +97,7 @@ func (e *engine) shapeOf(ctx context.Context, query string, tables []aggregator.
 	if err != nil || json.Unmarshal(tree, &parsed) != nil || len(parsed.Statements) != 1 {
 		return nil
 	}
-	node, s := parsed.Statements[0].Node, new(shape)
+	node, s := parsed.Statements[0].Node, &shape{output: output}
 	input := node.From.leftmost(tables[0].Name)
 	if node.Type != "SELECT_NODE" || len(node.With.Map) > 0 || cmp.Or(node.Having, node.Sample, node.Qualify) != nil || len(node.Sets) > 1 || input == nil || len(node.Items) != len(output) {
 		return nil
@@ -109,6 +111,9 @@ func (e *engine) shapeOf(ctx context.Context, query string, tables []aggregator.
 	for i, raw := range node.Items {
 		if json.Unmarshal(raw, &items[i]) != nil || items[i].Distinct && !s.setDistinct(items[i], input, tables[0]) {
 			return nil
+		}
+		if output[i].Type == parse.Float {
+			return nil // a sum of them depends on its order
 		}
 		if s.isMeasure = append(s.isMeasure, slices.Contains(measures, items[i].Function)); s.isMeasure[i] {
 			measureNames = append(measureNames, output[i].Name)

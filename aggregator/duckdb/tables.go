@@ -103,6 +103,13 @@ func wrap(definitions []definition, query string) string {
 	return "WITH " + strings.Join(with, ", ") + " " + rows
 }
 
+// wrapOver is wrap with other rows in the first table.
+func wrapOver(rows string, definitions []definition, query string) string {
+	definitions = slices.Clone(definitions)
+	definitions[0].rows = rows
+	return wrap(definitions, query)
+}
+
 // asPattern keeps a path from being read as a pattern for others.
 var asPattern = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace
 

@@ -1,0 +1,38 @@
+//go:build cgo
+
+package duckdb
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/seqdav/seqdav/aggregator/columns"
+	"github.com/seqdav/seqdav/aggregator/parse"
+)
+
+// merge returns SQL that adds up results of the query. Each row of terms has a 1 if
+// it was read back from a report and else a 0, then a sign, then the query's columns.
+// With such rows, it fails if a report's text may not tell the groups apart as the query does.
+func (s *shape) merge(terms string, hasReport bool) string {
+	var names, items, keys []string
+	for i, column := range s.output {
+		name := columns.FieldName(i)
+		item := name
+		switch {
+		case s.isMeasure[i]:
+			item = fmt.Sprintf("sum(if(sign > 0, %s, -%[1]s))", name)
+		case hasReport && column.Type == parse.Text:
+			item = fmt.Sprintf(`if(regexp_matches(%s, '^$|[\t\r\n]'), error('not as in a report'), %[1]s)`, name)
+			fallthrough
+		default:
+			keys = append(keys, name)
+		}
+		names, items = append(names, name), append(items, item+" AS "+quoteName(column.Name))
+	}
+	sql := fmt.Sprintf("SELECT %s FROM (%s) AS terms (in_report, sign, %s) GROUP BY (%s) HAVING if(sum(in_report) > 1, error('a repeated key'), true)",
+		strings.Join(items, ", "), terms, strings.Join(names, ", "), strings.Join(keys, ", "))
+	if len(s.order) > 0 {
+		sql += " ORDER BY " + strings.Join(s.order, ", ")
+	}
+	return "SELECT * FROM (" + sql + ")"
+}
