@@ -23,15 +23,12 @@ func (r *run) buildStage(ctx context.Context, stage []*dataset) {
 		r.buildBatch(ctx, batches[i], step)
 		return nil
 	})
-	_ = inParallel(ctx, buildsAtOnce, len(stage), func(i int) error {
-		d := stage[i]
-		for _, p := range d.partitions {
-			if d.err == nil && ctx.Err() == nil {
-				d.err = r.record(ctx, p)
-			}
+	eachDataset(ctx, stage, func(d *dataset) (err error) {
+		defer r.catalog.Save(d.dir)
+		for i := 0; i < len(d.partitions) && err == nil && ctx.Err() == nil; i++ {
+			err = r.record(ctx, d.partitions[i])
 		}
-		r.catalog.Save(d.dir)
-		return nil
+		return err
 	})
 }
 

@@ -58,7 +58,7 @@ func (r *run) plan(ctx context.Context, d *dataset) error {
 		if d.source.err != nil {
 			return d.source.err
 		}
-		for start, share := range d.source.sharesOf(d.grain) {
+		for start, share := range d.source.shares[d.grain] {
 			at(start).share = share
 		}
 	}

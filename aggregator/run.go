@@ -10,8 +10,18 @@ import (
 	"github.com/seqdav/seqdav/fs/reports"
 )
 
-// listsAtOnce is how many datasets are looked up in the store at a time.
-const listsAtOnce = 8
+// datasetsAtOnce is how many are looked up or recorded in the store at a time.
+const datasetsAtOnce = 8
+
+// eachDataset calls work for those that have not failed. One for which it fails has, and the others go on.
+func eachDataset(ctx context.Context, datasets []*dataset, work func(*dataset) error) {
+	_ = inParallel(ctx, datasetsAtOnce, len(datasets), func(i int) error { // the caller sees that ctx has ended
+		if d := datasets[i]; d.err == nil {
+			d.err = work(d)
+		}
+		return nil
+	})
+}
 
 // A run is the state of one refresh or query.
 type run struct {
@@ -69,11 +79,7 @@ func (r *run) refresh(ctx context.Context) (result Result, _ error) {
 			if len(stage) == 0 {
 				break
 			}
-			for _, d := range stage {
-				if d.err == nil {
-					d.err = r.plan(ctx, d)
-				}
-			}
+			eachDataset(ctx, stage, func(d *dataset) error { return r.plan(ctx, d) })
 			if r.locked {
 				r.buildStage(ctx, stage)
 			}
@@ -100,7 +106,7 @@ func (r *run) survey(ctx context.Context) (err error) {
 	var listing sync.WaitGroup
 	listErrs := make([]error, len(r.order))
 	listing.Go(func() {
-		_ = inParallel(ctx, listsAtOnce, len(r.order), func(i int) error { // the caller sees that ctx has ended
+		_ = inParallel(ctx, datasetsAtOnce, len(r.order), func(i int) error { // the caller sees that ctx has ended
 			r.order[i].stored, listErrs[i] = r.catalog.Partitions(ctx, r.order[i].dir)
 			return nil
 		})
@@ -116,6 +122,11 @@ func (r *run) survey(ctx context.Context) (err error) {
 		r.read(ctx, r.sources[name])
 	}
 	r.parsed.Save() // now, in case the process is killed
+	for _, d := range r.order {
+		if d.source != nil {
+			d.source.shareOut(d.grain)
+		}
+	}
 	listing.Wait()
 	for i, d := range r.order {
 		if d.err == nil {

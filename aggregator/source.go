@@ -95,10 +95,10 @@ func (s *source) columnsSince(before reports.SourceColumns) reports.SourceColumn
 	return now
 }
 
-// sharesOf makes each log an input of each period that it has rows in.
-func (s *source) sharesOf(g grain) map[time.Time]*share {
+// shareOut makes each log an input of each period that it has rows in.
+func (s *source) shareOut(g grain) {
 	if s.shares[g] != nil {
-		return s.shares[g]
+		return
 	}
 	shares := map[time.Time]*share{}
 	for _, log := range s.logs {
@@ -119,7 +119,6 @@ func (s *source) sharesOf(g grain) map[time.Time]*share {
 		}
 	}
 	s.shares[g] = shares
-	return shares
 }
 
 // tableOf returns the source's rows in a share.

@@ -44,6 +44,7 @@ type Partition struct {
 	numbers    []int // of its revision folders, valid or not, in rising order
 	unfinished []int // those of them that are known to have no manifest
 	hasStatus  bool
+	manifest   string // the version of that of Current
 }
 
 // State returns how the partition stood at the end of the last run.
@@ -76,7 +77,7 @@ func (c *Catalog) Partitions(ctx context.Context, dir string) ([]*Partition, err
 
 // walk takes the date of dir, if it is known.
 func (c *Catalog) walk(ctx context.Context, dir string, date time.Time, known known, found *[]*Partition) error {
-	if p := known.recall(dir, date); p != nil {
+	if p := c.recall(known, dir, date); p != nil {
 		*found = append(*found, p)
 		return nil
 	}
@@ -120,7 +121,7 @@ func (c *Catalog) load(ctx context.Context, p *Partition) error {
 		case revision == nil:
 			p.unfinished = append(p.unfinished, number)
 		default:
-			p.Current, p.Damage = revision, findDamage(revision, files)
+			p.Current, p.Damage, p.manifest = revision, findDamage(revision, files), fileNamed(files, manifestFile).Version
 		}
 		if p.Current != nil {
 			break

@@ -1,10 +1,12 @@
 package reports
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/seqdav/seqdav/fs"
 )
@@ -35,10 +37,17 @@ func readJSON[T document](ctx context.Context, store fs.Store, name string) (*T,
 	return &value, nil
 }
 
+func encodeJSON[T document](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", " ")
+	return encoder.Encode(value)
+}
+
+// writeJSON makes any folders that the file needs.
 func writeJSON[T document](ctx context.Context, store fs.Store, name string, value T) error {
-	data, err := json.MarshalIndent(value, "", " ")
-	if err != nil {
+	var data bytes.Buffer
+	if err := encodeJSON(&data, value); err != nil {
 		return err
 	}
-	return fs.WriteFile(ctx, store, name, append(data, '\n'))
+	return fs.WriteFile(ctx, store, name, data.Bytes())
 }

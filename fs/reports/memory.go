@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	memoryFormat = "partitions 1"
-	// spotChecks is about how many of a dataset's partitions each walk reads
+	memoryFormat = "partitions 2"
+	// spotChecks is about how many of a dataset's partitions each walk looks into
 	// anyway. That finds damage inside a revision's folder, which no date shows.
 	spotChecks = 32
 )
@@ -36,6 +36,7 @@ type remembered struct {
 	Status    Status
 	Numbers   []int
 	HasStatus bool
+	Manifest  string // its version
 }
 
 // knownOf takes a dataset's folder, or one in it.
@@ -64,20 +65,24 @@ func hasSettled(date time.Time) bool {
 	return date.Unix() > 0 && time.Since(date) > tick // S3's folders have no dates
 }
 
-func (k known) recall(dir string, date time.Time) *Partition {
+func (c *Catalog) recall(k known, dir string, date time.Time) *Partition {
 	r, ok := k.Get(dir)
-	if !ok || r.Date != date.UnixNano() || rand.IntN(k.Len()+1) <= spotChecks {
+	if !ok {
 		return nil
 	}
-	return &Partition{Dir: dir, Current: r.Current, Status: r.Status, numbers: slices.Clip(r.Numbers), hasStatus: r.HasStatus}
+	if r.Date != date.UnixNano() || rand.IntN(k.Len()+1) <= spotChecks {
+		c.revisions.Add(r.Manifest, r.Current) // so that the folders are listed, but it is not read again
+		return nil
+	}
+	return &Partition{Dir: dir, Current: r.Current, Status: r.Status, numbers: slices.Clip(r.Numbers), hasStatus: r.HasStatus, manifest: r.Manifest}
 }
 
 // remember leaves out a partition that could change inside a revision's folder.
 func (k known) remember(p *Partition, date time.Time) {
 	if p.Current == nil || p.Damage != "" || p.Number() != slices.Max(p.numbers) {
 		k.Delete(p.Dir)
-	} else if old, ok := k.Get(p.Dir); !ok || old.Date != date.UnixNano() || old.Current.Number != p.Number() {
-		k.Put(p.Dir, &remembered{date.UnixNano(), p.Current, p.Status, slices.Clone(p.numbers), p.hasStatus})
+	} else if old, ok := k.Get(p.Dir); !ok || old.Date != date.UnixNano() || old.Manifest != p.manifest {
+		k.Put(p.Dir, &remembered{date.UnixNano(), p.Current, p.Status, slices.Clone(p.numbers), p.hasStatus, p.manifest})
 	}
 }
 

@@ -101,10 +101,10 @@ func (d *Draft) Publish(ctx context.Context, m Manifest) error {
 	p := d.partition
 	// If this fails it may yet have been written, so it is not for Prune to remove.
 	p.unfinished = slices.DeleteFunc(p.unfinished, func(number int) bool { return number == d.number })
-	err := writeJSON(ctx, d.catalog.store, path.Join(revisionDir(p.Dir, d.number), manifestFile), m)
+	info, err := fs.Save(ctx, d.catalog.store, path.Join(revisionDir(p.Dir, d.number), manifestFile), func(w io.Writer) error { return encodeJSON(w, m) })
 	if err == nil {
 		revision := m.Revision
-		p.Current, p.Status, p.Damage = &revision, Status{}, ""
+		p.Current, p.Status, p.Damage, p.manifest = &revision, Status{}, "", info.Version
 	}
 	return err
 }

@@ -193,12 +193,12 @@ func TestCatalogSparesItselfReadingWhatHasNotChanged(t *testing.T) {
 		f.publish(fmt.Sprintf("2026/%03d", i), "n", "1")
 		check(t, f.SetModTime(t.Context(), fmt.Sprintf("reports/d/2026/%03d", i), time.Now().Add(-time.Hour)))
 	}
-	opened := 0
+	listed := 0
 	walk := func() []*reports.Partition {
-		opened = 0
+		listed = 0
 		catalog := reports.NewCatalog(storetest.Hooked{Store: f.Store.Store.Store, Before: func(op, _ string) error {
-			if op == "open" {
-				opened++
+			if op == "list" {
+				listed++
 			}
 			return nil
 		}}, cache)
@@ -211,7 +211,7 @@ func TestCatalogSparesItselfReadingWhatHasNotChanged(t *testing.T) {
 	f.publish("2026/000", "n", "2")
 	check(t, f.catalog.SetStatus(t.Context(), f.partition("2026/001"), reports.Frozen, "gone"))
 	check(t, f.Remove(t.Context(), "reports/d/2026/002/r000001"))
-	if got := walk(); len(got) != count-1 || got[0].Number() != 2 || got[1].State() != reports.Frozen || opened > count/2 {
-		t.Errorf("it found %d partitions, first %+v and %+v, and opened %d files", len(got), got[0], got[1], opened)
+	if got := walk(); len(got) != count-1 || got[0].Number() != 2 || got[1].State() != reports.Frozen || listed > count {
+		t.Errorf("it found %d partitions, first %+v and %+v, and listed %d folders", len(got), got[0], got[1], listed)
 	}
 }
