@@ -30,7 +30,7 @@ type recipe struct {
 func datasetDir(dataset string) string { return reports.Dir + "/" + dataset }
 
 // ErrUnknownName is returned for a name that the config does not have.
-var ErrUnknownName = errors.New("there is no such dataset or workbook")
+var ErrUnknownName = errors.New("the config has no such dataset or workbook")
 
 // Names returns those of the datasets, and then those of the workbooks.
 func (c *Config) Names() []string { return append(sortedKeys(c.Datasets), sortedKeys(c.Workbooks)...) }
@@ -42,7 +42,7 @@ func (c *Config) recipe(name string) (recipe, error) {
 	}
 	w, ok := c.Workbooks[name]
 	if !ok {
-		return recipe{}, fmt.Errorf("%q: %w; the config has %s", name, ErrUnknownName, strings.Join(c.Names(), ", "))
+		return recipe{}, fmt.Errorf("%q: %w", name, ErrUnknownName)
 	}
 	grain, err := findGrain(w.Every)
 	r := recipe{name, reports.WorkbooksDir + "/" + name, w.From, grain, nil, time.Duration(w.Deadline), &w}

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/seqdav/seqdav/aggregator/columns"
+	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/view"
 )
 
 // An SQLError is the fault of a query, and not of the store.
@@ -21,16 +23,31 @@ type queryTable struct {
 	fill func(ctx context.Context, table *Table, spans Spans) error
 }
 
-// Query runs one SELECT over the sources, the datasets and the lookups. It can reach
-// nothing else, and reads only the logs and partitions that its time range needs.
-// Before the result, it calls warn for each log that is held out.
-func (a *Aggregator) Query(ctx context.Context, sql string, out Sink, warn func(error)) error {
+// A Query is one SELECT over the sources, the datasets and the lookups.
+type Query struct {
+	SQL string
+	// MayRead, if set, says which names in the share the asker may read. A table takes all of its files.
+	MayRead func(name string) bool
+	// Warn is called for each log that is held out, before the result begins.
+	Warn func(error)
+}
+
+func (q Query) mayRead(names ...string) bool {
+	return q.MayRead == nil || slices.ContainsFunc(names, q.MayRead)
+}
+
+func forbidden(table string) error {
+	return fmt.Errorf("you may not read all of %s: %w", table, fs.ErrPermission)
+}
+
+// Query reads only the logs and partitions that the time range needs, and can reach nothing else.
+func (a *Aggregator) Query(ctx context.Context, q Query, out Sink) error {
 	r, err := a.newRun(Options{})
 	if err != nil {
 		return err
 	}
 	return r.withEngine(func() error {
-		mentioned, err := r.queryTables(ctx, sql)
+		mentioned, hidden, err := r.queryTables(ctx, q)
 		if err != nil {
 			return err
 		}
@@ -38,7 +55,10 @@ func (a *Aggregator) Query(ctx context.Context, sql string, out Sink, warn func(
 		for _, t := range mentioned {
 			tables = append(tables, t.Table)
 		}
-		scans, err := r.engine.Scans(ctx, tables, sql)
+		scans, err := r.engine.Scans(ctx, tables, q.SQL)
+		if err != nil && hidden != "" {
+			return forbidden(hidden)
+		}
 		for i, t := range mentioned {
 			if spans := scans[t.Name]; err == nil && len(spans) > 0 && t.fill != nil {
 				err = t.fill(ctx, &tables[i], spans)
@@ -48,50 +68,65 @@ func (a *Aggregator) Query(ctx context.Context, sql string, out Sink, warn func(
 			return err
 		}
 		for _, problem := range r.problems {
-			warn(problem)
+			q.Warn(problem)
 		}
-		return r.engine.RunConfined(ctx, tables, sql, out)
+		return r.engine.RunConfined(ctx, tables, q.SQL, out)
 	})
 }
 
-// queryTables returns those that sql mentions.
-func (r *run) queryTables(ctx context.Context, sql string) (tables []queryTable, _ error) {
-	for name := range r.config.Sources {
-		if Mentions(sql, name) {
-			tables = append(tables, queryTable{r.source(name).table(), r.fillSource})
+// queryTables returns those that a query mentions and may read, and the name of one that it may not.
+func (r *run) queryTables(ctx context.Context, q Query) (tables []queryTable, hidden string, _ error) {
+	isWanted := func(table string, names ...string) bool {
+		if !Mentions(q.SQL, table) {
+			return false
+		}
+		if !q.mayRead(names...) {
+			hidden = table
+		}
+		return hidden != table
+	}
+	for name, source := range r.config.Sources {
+		// The pattern stands for its files here, and they are checked when they are known.
+		if isWanted(name, shareName(source.Files)) {
+			tables = append(tables, queryTable{r.source(name).table(), func(ctx context.Context, table *Table, spans Spans) error {
+				return r.fillSource(ctx, q, table, spans)
+			}})
 		}
 	}
-	for name := range r.config.Lookups {
-		if !Mentions(sql, name) {
+	for name, lookup := range r.config.Lookups {
+		if !isWanted(name, shareName(lookup.File)) {
 			continue
 		}
 		l := r.lookup(ctx, name)
 		if l.err != nil {
-			return nil, l.err
+			return nil, "", l.err
 		}
 		tables = append(tables, queryTable{Table: l.table})
 	}
 	for _, d := range r.order {
-		if d.workbook != nil || !Mentions(sql, d.name) {
+		if d.workbook != nil || !isWanted(d.name, d.dir, d.dir+view.JobSuffix) {
 			continue
 		}
 		var err error
 		if d.stored, err = r.catalog.Partitions(ctx, d.dir); err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		if d.columns = reports.AllColumns(d.stored); len(d.columns) == 0 {
-			return nil, &SQLError{d.name + " has not been built yet"}
+			return nil, "", &SQLError{d.name + " has not been built yet"}
 		}
 		tables = append(tables, queryTable{d.table(), func(ctx context.Context, table *Table, spans Spans) error {
 			return r.fillDataset(ctx, d, table, spans)
 		}})
 	}
-	return tables, nil
+	return tables, hidden, nil
 }
 
-func (r *run) fillSource(ctx context.Context, table *Table, spans Spans) error {
+func (r *run) fillSource(ctx context.Context, q Query, table *Table, spans Spans) error {
 	s := r.source(table.Name)
 	r.read(ctx, s)
+	if slices.ContainsFunc(s.allLogs(), func(log *logFile) bool { return !q.mayRead(log.Name) }) {
+		return forbidden(s.name)
+	}
 	for _, log := range s.logs {
 		if slices.ContainsFunc(log.summary.Slots, func(slot columns.Slot) bool {
 			return slices.ContainsFunc(spans, Span{slot.Start(), slot.Start().Add(columns.SlotLength)}.overlaps)

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ import (
 func (r *rig) query(sql string) (string, error) {
 	var text strings.Builder
 	out := bufio.NewWriter(&text)
-	err := r.aggregator().Query(r.t.Context(), sql, aggregator.TextSink(out), func(warning error) { text.WriteString("warning|") })
+	err := r.aggregator().Query(r.t.Context(), aggregator.Query{SQL: sql, Warn: func(error) { text.WriteString("warning|") }}, aggregator.TextSink(out))
 	check(r.t, out.Flush())
 	return strings.NewReplacer("\t", " ", "\n", "|").Replace(text.String()), err
 }
@@ -53,7 +54,7 @@ func TestQueryReadsOnlyWhatItsTimeNeeds(t *testing.T) {
 			if log, ok := strings.CutPrefix(name, "logs/"); ok && op == "open" {
 				read = append(read, log[:1])
 			} else if _, period, _ := strings.Cut(name, "/2026/03/"); op == "open" && strings.HasSuffix(name, ".seq") {
-				read = append(read, period[:strings.Index(period, "/r")])
+				read = append(read, path.Dir(path.Dir(period)))
 			}
 			return nil
 		}

@@ -78,7 +78,7 @@ func (r *run) findMarks(name string, stored []string) ([]reports.Mark, error) {
 		if d.failed() {
 			return nil, fmt.Errorf("%s cannot be looked at: %w", d.name, d.err)
 		}
-		for _, log := range slices.AppendSeq(slices.Clip(d.source.logs), maps.Values(d.source.heldOut)) {
+		for _, log := range d.source.allLogs() {
 			if log.textName == name && log.summary != nil {
 				present = cmp.Or(present, log.summary.FirstRow)
 			}

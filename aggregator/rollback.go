@@ -9,6 +9,7 @@ import (
 
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/view"
 )
 
 // Rollback serves a kept revision of a partition again, until Release. Revision
@@ -48,7 +49,7 @@ func (a *Aggregator) Release(ctx context.Context, path string) error {
 // withPartition takes a partition's folder or report, with or without reports/ before it.
 // It passes change the partition, which has a revision, and all of its dataset's.
 func (a *Aggregator) withPartition(ctx context.Context, path string, change func(context.Context, *reports.Partition, []*reports.Partition) error) error {
-	dir := datasetDir(strings.TrimPrefix(strings.TrimSuffix(shareName(path), ".txt"), reports.Dir+"/"))
+	dir := datasetDir(strings.TrimPrefix(strings.TrimSuffix(shareName(path), view.JobSuffix), reports.Dir+"/"))
 	return a.withLock(ctx, func(ctx context.Context) error {
 		for _, name := range a.config.Names() {
 			if d, _ := a.config.recipe(name); fs.Within(dir, d.dir) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -44,6 +45,11 @@ func (r *run) source(name string) *source {
 		}}
 	}
 	return r.sources[name]
+}
+
+// allLogs includes those that are held out.
+func (s *source) allLogs() []*logFile {
+	return slices.AppendSeq(slices.Clip(s.logs), maps.Values(s.heldOut))
 }
 
 // table returns the source with no files.

@@ -1,6 +1,7 @@
 package aggregator
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -28,6 +29,12 @@ type PartitionStatus struct {
 
 // Names returns those of the datasets, and then those of the workbooks.
 func (a *Aggregator) Names() []string { return a.config.Names() }
+
+// Dir returns the folder that a dataset or a workbook has, or that a dataset of that name would have.
+func (a *Aggregator) Dir(name string) string {
+	d, _ := a.config.recipe(name)
+	return cmp.Or(d.dir, datasetDir(name))
+}
 
 // Status reads no log, and so says what the last run found.
 func (a *Aggregator) Status(ctx context.Context, name string) (Status, error) {

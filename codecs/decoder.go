@@ -7,6 +7,7 @@
 package codecs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,7 +80,7 @@ func (d *Decoder) WriteText(ctx context.Context, w io.Writer) error {
 	err := d.eachBlockText(ctx, d.text.Blocks.Scan(), func(_ block.Block, text []byte) error {
 		n, err := w.Write(text)
 		size += int64(n)
-		return err
+		return cmp.Or(err, d.checkExpansion(size))
 	})
 	if err != nil {
 		return err
@@ -125,10 +126,14 @@ func (d *Decoder) writeStream(ctx context.Context, w io.Writer) error {
 	}
 	defer stream.Close()
 	buf := make([]byte, min(block.Target, 512+8*d.file.size))
-	for ctx.Err() == nil {
+	for size := int64(0); ctx.Err() == nil; {
 		n, readErr := stream.Read(buf)
 		if readErr != nil && readErr != io.EOF {
 			return d.explain(readErr)
+		}
+		size += int64(n)
+		if err := d.checkExpansion(size); err != nil {
+			return err
 		}
 		if n > 0 {
 			if _, err := w.Write(buf[:n]); err != nil {
@@ -140,6 +145,17 @@ func (d *Decoder) writeStream(ctx context.Context, w io.Writer) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// Past freeText bytes, a text may be so many times its file. One line, repeated, gives about 400 in gzip.
+const freeText, mostExpansion = 1 << 30, 2000
+
+// checkExpansion refuses a small file that was made to keep us busy, and to fill the cache.
+func (d *Decoder) checkExpansion(textSize int64) error {
+	if textSize > freeText+mostExpansion*d.file.size {
+		return &FormatError{d.name, fmt.Errorf("its text is over the limit of 1 GiB plus %d times its size", mostExpansion)}
+	}
+	return nil
 }
 
 // explain turns an error from decoding into the store's failure that caused it

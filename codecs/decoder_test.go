@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/seqdav/seqdav/codecs"
 	"github.com/seqdav/seqdav/codecs/compress"
 )
@@ -231,4 +233,19 @@ func FuzzIndex(f *testing.F) {
 			t.Fatalf("%d bytes were written for a size of %d", text.Len(), index.Size())
 		}
 	})
+}
+
+func TestSmallFileCannotExpandWithoutLimit(t *testing.T) {
+	encoder, err := zstd.NewWriter(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	bomb := bytes.Repeat(encoder.EncodeAll(make([]byte, 16<<20), nil), 1000)
+	d, err := codecs.NewDecoder("bomb.zst", bytes.NewReader(bomb), int64(len(bomb)), codecs.Layout{})
+	if err == nil {
+		_, err = d.BuildIndex(t.Context())
+	}
+	if !codecs.IsDamage(err) || !strings.Contains(err.Error(), "limit") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -79,7 +79,7 @@ func (d *Decoder) BuildIndex(ctx context.Context) (*Index, error) {
 	default:
 		err = d.inOrder(ctx, d.text.Blocks.Scan(), d.measure, func(j *job) error {
 			x.add(j.block)
-			return nil
+			return d.checkExpansion(x.size)
 		})
 	}
 	if err == nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"path"
 )
 
@@ -18,6 +19,19 @@ func Incidental(ctx context.Context) context.Context {
 
 // IsIncidental reports whether ctx comes from Incidental.
 func IsIncidental(ctx context.Context) bool { return ctx.Value(incidentalKey{}) != nil }
+
+type privateKey struct{}
+
+// Private marks the files that are made with it as ones that only their owner may read, where the store has owners.
+func Private(ctx context.Context) context.Context { return context.WithValue(ctx, privateKey{}, true) }
+
+// Mode returns the permissions for a new file, given the store's usual ones.
+func Mode(ctx context.Context, usual os.FileMode) os.FileMode {
+	if ctx.Value(privateKey{}) != nil {
+		return 0o600
+	}
+	return usual
+}
 
 // ReadFile returns a file's content.
 func ReadFile(ctx context.Context, s Store, name string) ([]byte, error) {

@@ -103,8 +103,6 @@ func (s benchShare) wantSameAsScript(b *testing.B, out string) {
 	}
 }
 
-func middle(figures []float64) float64 { return slices.Sorted(slices.Values(figures))[len(figures)/2] }
-
 // BenchmarkAggregate compares the first build of the forty datasets, their refresh
 // after the day's last 15 minutes, and a run with nothing to do, with the DuckDB script.
 func BenchmarkAggregate(b *testing.B) {

@@ -3,6 +3,7 @@
 package integration
 
 import (
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
@@ -56,6 +57,19 @@ func BenchmarkSmall(b *testing.B) {
 	}
 }
 
+// BenchmarkPassword compares the GET of 4 KiB with and without a password, for a user who has only some rights.
+func BenchmarkPassword(b *testing.B) {
+	root := b.TempDir()
+	storetest.Put(b, storetest.Local(b, root), "shared/file", strings.Repeat("x", 4096))
+	open, guarded := serve(b, root), serveFor(b, root, "", "read=shared/*")
+	header := fmt.Sprintf(`wrk.headers["Authorization"] = "Basic %s"`, base64.StdEncoding.EncodeToString([]byte(guarded.user+":"+guarded.password)))
+	var without, with []float64
+	for range 3 {
+		without, with = append(without, rate(b, open.url+"/shared/file", "")), append(with, rate(b, guarded.url+"/shared/file", header))
+	}
+	report(b, map[string]float64{"req/s": middle(with), "open-req/s": middle(without), "share": middle(with) / middle(without)})
+}
+
 // BenchmarkListing compares a PROPFIND of 10,000 entries with rclone's of plain files.
 // It comes last because deleting its files can slow the next minute's PUTs: see docs/performance.md.
 func BenchmarkListing(b *testing.B) {
@@ -70,7 +84,7 @@ func BenchmarkListing(b *testing.B) {
 	fill("views", ".seq", storetest.Seq(b, "text\n"), 5000)    // listed under both names
 	fill("hidden", ".seq", storetest.Seq(b, "text\n"), 10_000) // listed only as views
 	config := configFile(b, "rules: [{path: hidden/**, hide_stored: true}]")
-	server, peer := start(b, "Serving", "serve", root, "--config", config), serveRclone(b, root)
+	server, peer := serveOpenly(b, root, "--config", config), serveRclone(b, root)
 	time.Sleep(3 * time.Second) // files that have only just changed are looked at twice
 
 	list := func(p *process, dir string) float64 {

@@ -48,7 +48,7 @@ func BenchmarkHDFSCold(b *testing.B) {
 	var times []float64
 	for range 7 {
 		state := b.TempDir()
-		server := start(b, "Serving", "serve", c.url, "--state", state)
+		server := serveOpenly(b, c.url, "--state", state)
 		times = append(times, median(1, func() { server.download(b, "snappy.txt", size) }))
 		server.kill()
 		check(b, os.RemoveAll(state)) // or the next run would compete with its being written to disk
@@ -86,7 +86,7 @@ func BenchmarkHDFSOverSlowLink(b *testing.B) {
 	conf := b.TempDir()
 	writeSite(b, conf+"/core-site.xml", map[string]string{"dfs.client.use.datanode.hostname": "true"})
 	times := func(cacheSize string, runs int) (seconds []float64) {
-		server := start(b, "Serving", "serve", "--config",
+		server := serveOpenly(b, "--config",
 			configFile(b, "root: %s\nhdfs: {conf_dir: %s}\ncache_size: %s", strings.Replace(c.url, "127.0.0.1", far, 1), conf, cacheSize))
 		server.download(b, "snappy.txt", size)
 		for range runs {

@@ -57,9 +57,10 @@ func median(runs int, work func()) float64 {
 		work()
 		times[i] = time.Since(start).Seconds()
 	}
-	slices.Sort(times)
-	return times[runs/2]
+	return middle(times)
 }
+
+func middle(figures []float64) float64 { return slices.Sorted(slices.Values(figures))[len(figures)/2] }
 
 var drainBuffer = make([]byte, 256<<10)
 

@@ -18,10 +18,18 @@ import (
 	"github.com/seqdav/seqdav/fs/storetest"
 )
 
-func TestLitmus(t *testing.T) { checkLitmus(t, serve(t, t.TempDir())) }
+func TestLitmus(t *testing.T) {
+	checkLitmus(t, serve(t, t.TempDir()))
+	for _, scheme := range []string{"digest: true", "digest: false"} {
+		checkLitmus(t, serveFor(t, t.TempDir(), "auth: {"+scheme+"}", "read,write=litmus"))
+	}
+}
 
 func checkLitmus(t *testing.T, server *process) {
 	litmus := exec.Command(tool(t, "litmus"), "-k", server.url+"/")
+	if server.user != "" {
+		litmus.Args = append(litmus.Args, server.user, server.password)
+	}
 	litmus.Dir = t.TempDir() // for its logs
 	result, passed := string(output(t, litmus)), 0
 	for _, summary := range regexp.MustCompile(`tests run: (\d+) passed`).FindAllStringSubmatch(result, -1) {
@@ -85,11 +93,12 @@ func TestDavfs2(t *testing.T) {
 		lack(t, "the right to mount")
 	}
 	root, _, text := viewsAndTexts(t)
-	server, drive, config := serve(t, root), t.TempDir(), filepath.Join(t.TempDir(), "davfs2.conf")
+	server, drive, config := serveFor(t, root, "", "read,write"), t.TempDir(), filepath.Join(t.TempDir(), "davfs2.conf")
 	// With its default buffer, davfs2 1.6 cannot list any server's folders on recent kernels.
-	check(t, os.WriteFile(config, []byte("ask_auth 0\ndelay_upload 0\nbuf_size 64\n"), 0o600))
+	check(t, os.WriteFile(config, []byte("delay_upload 0\nbuf_size 64\n"), 0o600))
 	cmd := exec.Command(mount, server.url+"/", drive, "-o", "conf="+config)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH")} // and so no proxy
+	cmd.Stdin = strings.NewReader(server.user + "\n" + server.password + "\n")
 	output(t, cmd)
 	t.Cleanup(func() { output(t, exec.Command("umount", drive)) })
 
@@ -124,18 +133,23 @@ func dotnet(t *testing.T, project string, args ...string) *exec.Cmd {
 		cmd := exec.Command(program, args...)
 		cmd.Dir = dir
 		cmd.Env = append(os.Environ(), "DOTNET_CLI_TELEMETRY_OPTOUT=1", "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1", "DOTNET_CLI_HOME="+scratch,
-			"DOTNET_GENERATE_ASPNET_CERTIFICATE=false", "NO_PROXY=127.0.0.1", "LC_ALL=de_DE.UTF-8", "TZ=Europe/Berlin")
+			"DOTNET_GENERATE_ASPNET_CERTIFICATE=false", "NO_PROXY=127.0.0.1,localhost", "LC_ALL=de_DE.UTF-8", "TZ=Europe/Berlin")
 		return cmd
 	}
 	output(t, command("build", "--disable-build-servers", "-o", "out"))
 	return command(append([]string{"out/" + strings.TrimSuffix(filepath.Base(project), "csproj") + "dll"}, args...)...)
 }
 
-func TestDotnetSeesEveryStatus(t *testing.T) {
-	server := serve(t, t.TempDir())
-	if got := string(output(t, dotnet(t, "testdata/dotnet/Uploads.csproj", server.url))); got != "201 204 204 409 409 409 405 405 405 " {
+// wantDotnetUploads takes a URL, and a name and password unless it is to use Kerberos. Each upload is sent bare first.
+func wantDotnetUploads(t *testing.T, args ...string) {
+	if got := string(output(t, dotnet(t, "testdata/dotnet/Uploads.csproj", args...))); got != "201 204 204 409 409 409 405 405 405 " {
 		t.Errorf("got %s", got)
 	}
+}
+
+func TestDotnetSeesEveryStatus(t *testing.T) {
+	server := serveFor(t, t.TempDir(), "", "write")
+	wantDotnetUploads(t, server.url, `WORKGROUP\`+server.user, server.password)
 	if size := server.headSize(t, "file"); size != 40_000_000 {
 		t.Errorf("%d bytes were stored", size)
 	}
@@ -146,6 +160,8 @@ func TestSampleLogWriterCountsEachEventOnce(t *testing.T) {
 	config := configFile(t, `root: %s
 sources: {ad: {files: "logs/**/*.log", time: ts, columns: {ts: timestamp, customer_id: int, cost: decimal}}}
 datasets: {daily: {from: ad, every: day, sql: "select count(*) as events, sum(cost) * 4 as quarters from ad"}}`, t.TempDir())
+	manage(t, config, "", "user", "add", "app", "--no-password", "--allow", "drop=logs/**/*.log")
+	t.Setenv("SEQDAV_TOKEN", manage(t, config, "", "token", "add", "app", "sample"))
 	server := start(t, "Serving", "serve", "--config", config)
 	target, err := url.Parse(server.url)
 	check(t, err)
@@ -165,7 +181,7 @@ datasets: {daily: {from: ad, every: day, sql: "select count(*) as events, sum(co
 	const events = 300_000
 	output(t, dotnet(t, "../windows-notes/LogWriter/LogWriter.csproj", proxy.URL+"/logs", strconv.Itoa(events)))
 	output(t, seqdav(t, "run", "--config", config))
-	sums := output(t, seqdav(t, "query", "--config", config, "select sum(events) as events, sum(cost) as cost from daily"))
+	sums := output(t, seqdav(t, "query", "--config", config, "select sum(events) as events, sum(quarters) as cost from daily"))
 	if string(sums) != fmt.Sprintf("events\tcost\n%d\t%[1]d\n", events) || lost.Load() < 2 {
 		t.Errorf("got %s, with %d answers lost", sums, lost.Load())
 	}

@@ -43,7 +43,7 @@ func (p *process) waitForCost(t *testing.T, cost int) {
 
 func TestServeKeepsReportsFresh(t *testing.T) {
 	config, _ := writeConfig(t, "refresh: 50ms")
-	server := start(t, "Serving", "serve", "--config", config)
+	server := serveOpenly(t, "--config", config)
 	for i := 1; i <= 2; i++ {
 		server.do(t, http.StatusCreated, http.MethodPut, fmt.Sprintf("logs/%d.log", i), "2026-03-02 05:00:00\t7\n")
 		server.waitForCost(t, 7*i)
@@ -149,7 +149,10 @@ func TestErrorsNameTheCause(t *testing.T) {
 	}{
 		{"line 2: unknown key refersh", []string{"run", "--config", config}},
 		{"loopback", []string{"serve", root, "--no-auth", "--state", t.TempDir(), "--listen", "0.0.0.0:0"}},
-		{"loopback", []string{"serve", root, "--state", t.TempDir(), "--listen", ":0"}},
+		{"loopback", []string{"serve", root, "--no-auth", "--state", t.TempDir(), "--listen", ":0"}},
+		{"nobody could sign in", []string{"serve", root, "--config", configFile(t, "auth: {digest: false}"), "--listen", ":0"}},
+		{"inside the share", []string{"serve", "--config", configFile(t, "root: %s\ntls: {cert: a, key: %[1]s/key}", root)}},
+		{"not read, write", []string{"user", "add", "a", "--no-password", "--allow", "raed", "--state", t.TempDir()}},
 		{"inside the share", []string{"serve", root, "--state", root + "/state"}},
 		{"existing folder", []string{"serve", root + "/none", "--state", t.TempDir()}},
 		{"cut.seq: the data is cut short", []string{"cat", root + "/cut.seq"}},

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +27,8 @@ type recount struct {
 func TestDemoReportsEqualARecount(t *testing.T) {
 	state := t.TempDir()
 	server := start(t, "Serving until", "demo", "--state", state)
+	server.do(t, http.StatusUnauthorized, http.MethodGet, "reports/daily.txt", "")
+	server.user, server.password = "demo", regexp.MustCompile(`password (\w+)`).FindStringSubmatch(server.said)[1]
 	recounts := map[string]map[string]*recount{"hourly": {}, "daily": {}, "weekly": {}, "spend": {}}
 	for name := range demo.Day.Logs() {
 		for line := range strings.Lines(string(server.get(t, name))) {

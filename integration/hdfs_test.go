@@ -75,7 +75,7 @@ func TestHDFS(t *testing.T) {
 	})
 
 	t.Run("NameNodeThatHangs", func(t *testing.T) {
-		server := start(t, "Serving", "serve", "--config", configFile(t, "root: %s\nhdfs: {timeout: 300ms}", c.url))
+		server := serveOpenly(t, "--config", configFile(t, "root: %s\nhdfs: {timeout: 300ms}", c.url))
 		server.sizes(t, "")
 		check(t, nameNode.cmd.Process.Signal(syscall.SIGSTOP))
 		server.do(t, http.StatusServiceUnavailable, "PROPFIND", "", "", "Depth", "1")
@@ -125,7 +125,7 @@ func underLoad(t *testing.T, s fs.Store, config string, disturb func(*load)) {
 	var stop atomic.Bool
 	var clients sync.WaitGroup
 	for _, size := range []string{"0", "3MB"} {
-		server := start(t, "Serving", "serve", "--config", configFile(t, "%s\ncache_size: %s", config, size))
+		server := serveOpenly(t, "--config", configFile(t, "%s\ncache_size: %s", config, size))
 		l.servers = append(l.servers, server)
 		clients.Go(func() {
 			for ; !stop.Load(); time.Sleep(50 * time.Millisecond) {
@@ -213,8 +213,8 @@ func TestHDFSFailover(t *testing.T) {
 	})
 }
 
-// startKDC makes the realm TEST, and a keytab for each principal. Our own tickets last three seconds.
-func startKDC(t *testing.T, dir string) {
+// startKDC makes the realm TEST, and gives kadmin the commands.
+func startKDC(t *testing.T, dir string, commands ...string) {
 	address := local(freePort())
 	for variable, content := range map[string]string{
 		"KRB5_CONFIG": "[libdefaults]\ndefault_realm = TEST\nudp_preference_limit = 1\nrdns = false\ndns_lookup_kdc = false\ndns_lookup_realm = false\n" +
@@ -225,10 +225,7 @@ func startKDC(t *testing.T, dir string) {
 		check(t, os.WriteFile(os.Getenv(variable), []byte(content), 0o600))
 	}
 	output(t, exec.Command(tool(t, "kdb5_util"), "create", "-s", "-P", rand.Text()))
-	for _, command := range []string{
-		"addprinc -randkey nn/localhost", "addprinc -randkey dn/localhost", "addprinc -randkey -maxlife 3seconds seqdav",
-		"ktadd -k " + dir + "/hadoop.keytab nn/localhost dn/localhost", "ktadd -k " + dir + "/seqdav.keytab seqdav",
-	} {
+	for _, command := range commands {
 		output(t, exec.Command(tool(t, "kadmin.local"), "-q", command))
 	}
 	daemon(t, dir+"/kdc.log", exec.Command(tool(t, "krb5kdc"), "-n"))
@@ -237,7 +234,9 @@ func startKDC(t *testing.T, dir string) {
 
 func TestHDFSWithKerberos(t *testing.T) {
 	c := newCluster(t)
-	startKDC(t, c.dir)
+	// Our own tickets last three seconds.
+	startKDC(t, c.dir, "addprinc -randkey nn/localhost", "addprinc -randkey dn/localhost", "addprinc -randkey -maxlife 3seconds seqdav",
+		"ktadd -k "+c.dir+"/hadoop.keytab nn/localhost dn/localhost", "ktadd -k "+c.dir+"/seqdav.keytab seqdav")
 	c.javaArgs = []string{"-Djava.security.krb5.conf=" + os.Getenv("KRB5_CONFIG")}
 	maps.Copy(c.settings, map[string]string{
 		"hadoop.security.authentication": "kerberos", "hadoop.security.auth_to_local": "RULE:[2:$1](nn|dn)s/.*/hdfs/ RULE:[1:$1](seqdav)s/.*/hdfs/",

@@ -20,8 +20,10 @@ import (
 
 // A process is a running server.
 type process struct {
-	cmd *exec.Cmd
-	url string // with no slash at the end
+	cmd            *exec.Cmd
+	url            string // with no slash at the end
+	said           string // up to when it was ready
+	user, password string // that requests sign in with, if any
 }
 
 var client = &http.Client{Transport: &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 64}}
@@ -40,9 +42,9 @@ func start(t testing.TB, ready string, args ...string) *process {
 			t.Logf("seqdav's log ends:\n%s", log.Bytes()[max(log.Len()-1500, 0):])
 		}
 	})
-	address := regexp.MustCompile(`http://[\d.:]+`)
+	address := regexp.MustCompile(`https?://[\d.:]+`)
 	for lines := bufio.NewScanner(stdout); lines.Scan(); {
-		if p.url == "" {
+		if p.said += lines.Text() + "\n"; p.url == "" {
 			p.url = address.FindString(lines.Text())
 		}
 		if strings.Contains(lines.Text(), ready) {
@@ -55,7 +57,13 @@ func start(t testing.TB, ready string, args ...string) *process {
 
 func serve(t testing.TB, root string) *process {
 	t.Helper()
-	return start(t, "Serving", "serve", root, "--no-auth", "--state", t.TempDir())
+	return serveOpenly(t, root, "--state", t.TempDir())
+}
+
+// serveOpenly serves with no sign-in.
+func serveOpenly(t testing.TB, args ...string) *process {
+	t.Helper()
+	return start(t, "Serving", append([]string{"serve", "--no-auth"}, args...)...)
 }
 
 func serveRclone(t testing.TB, root string) *process {
@@ -64,7 +72,7 @@ func serveRclone(t testing.TB, root string) *process {
 	check(t, err)
 	address := free.Addr().String()
 	check(t, free.Close())
-	p := &process{exec.Command(tool(t, "rclone"), "serve", "webdav", root, "--addr", address, "--config", os.DevNull), "http://" + address}
+	p := &process{cmd: exec.Command(tool(t, "rclone"), "serve", "webdav", root, "--addr", address, "--config", os.DevNull), url: "http://" + address}
 	check(t, p.cmd.Start())
 	t.Cleanup(p.kill)
 	eventually(t, "rclone listens", func() bool { return listens(p.url) })
@@ -103,6 +111,9 @@ func (p *process) send(method, name string, body io.Reader, headers ...string) (
 	req, err := http.NewRequest(method, p.url+(&url.URL{Path: "/" + name}).EscapedPath(), body)
 	if err != nil {
 		return nil, err
+	}
+	if p.user != "" {
+		req.SetBasicAuth(p.user, p.password)
 	}
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])

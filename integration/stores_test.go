@@ -70,7 +70,7 @@ func (r remote) runAll(t *testing.T) {
 }
 
 func checkPipeline(t *testing.T, location string, s fs.Store) {
-	server := start(t, "Serving", "serve", "--config", configFile(t, "root: %s\nrefresh: 100ms\nrules: [{path: logs/**, create_parents: true}]"+dailyCost, location))
+	server := serveOpenly(t, "--config", configFile(t, "root: %s\nrefresh: 100ms\nrules: [{path: logs/**, create_parents: true}]"+dailyCost, location))
 	const row = "2026-03-02 05:00:00\t7\n"
 	server.do(t, http.StatusCreated, http.MethodPut, "logs/a/1.log", row)
 	server.do(t, http.StatusNoContent, http.MethodPatch, "logs/A/1.log", row, "X-Update-Range", "append")
@@ -243,7 +243,7 @@ func TestS3(t *testing.T) {
 		}
 		output(t, seqdav(t, "cache", "pin", "--config", config, "old/s3/pinned"))
 		wantChunks(2)
-		server := start(t, "Serving", "serve", "--config", config)
+		server := serveOpenly(t, "--config", config)
 		output(t, seqdav(t, "cache", "prefetch", "--config", config, "old/*/fetched/*"))
 		wantChunks(3)
 		if message, err := seqdav(t, "cache", "prefetch", "--config", config, "nothing").CombinedOutput(); err == nil || !bytes.Contains(message, []byte("no file matches")) {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/view"
 )
@@ -59,15 +61,15 @@ func (s *Server) patch(w http.ResponseWriter, r *http.Request, name string) erro
 	if !strings.EqualFold(r.Header.Get("X-Update-Range"), "append") || r.Header.Get("Content-Range") != "" {
 		return refuse(http.StatusBadRequest, "PATCH needs the header X-Update-Range: append")
 	}
-	if text, rank := view.TextName(name); rank > 0 && s.IsLog(name) {
-		return refuse(http.StatusConflict, "that would spoil a compressed log: append to %s", text)
-	}
-	if err := s.mayWrite(r, name, change{name, ofContent}); err != nil {
+	if err := s.mayWrite(r, name, filling(name)); err != nil {
 		return err
+	}
+	if text, rank := view.TextName(name); rank > 0 && (s.IsLog(name) || onlyDrops(r.Context(), name)) {
+		return refuse(http.StatusConflict, "that would spoil a compressed log: append to %s", text)
 	}
 	body := &spool{server: s, ctx: r.Context(), name: name}
 	defer body.close()
-	if err := receive(body, r); err != nil {
+	if err := s.receive(body, r); err != nil {
 		return err
 	}
 	content, err := body.open()
@@ -103,7 +105,7 @@ func (s *Server) writeBatch(name string, take func() []*waitingAppend) {
 	var contents []io.Reader
 	var size int64
 	for _, a := range take() {
-		if a.err = s.mayWrite(a.r, name, change{name, ofContent}); a.err == nil {
+		if a.err = cmp.Or(s.mayWrite(a.r, name, filling(name)), s.checkAppend(a.r, name)); a.err == nil {
 			allowed, contents, size = append(allowed, a), append(contents, a.content), size+a.size
 		}
 	}
@@ -114,6 +116,19 @@ func (s *Server) writeBatch(name string, take func() []*waitingAppend) {
 	for i, a := range allowed {
 		a.info, a.existed, a.err = info, existed || i > 0, err
 	}
+}
+
+// checkAppend refuses an append to a joined view that the caller may not read, since it would make a file of that text.
+func (s *Server) checkAppend(r *http.Request, name string) error {
+	caller := auth.CallerOf(r.Context())
+	if !strings.HasSuffix(name, view.JobSuffix) || caller.May(auth.Read|auth.Write, name) {
+		return nil
+	}
+	served, err := find(r.Context(), s.Tree, name)
+	if err == nil && served != nil && served.IsView() && !isTextOf(served.Origin, name) {
+		return errForbidden
+	}
+	return err
 }
 
 func (s *Server) appendTo(ctx context.Context, name string, content io.Reader, size int64) (info fs.Info, existed bool, err error) {

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
 	"path"
 	"strings"
 
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 )
 
@@ -50,7 +52,7 @@ func (s *Server) renameOnto(r *http.Request, from, to string) (status int, err e
 	if err != nil {
 		return 0, err
 	}
-	if err := s.checkLogsGrow(r.Context(), from, to); err != nil {
+	if err := s.checkGrowth(r.Context(), from, to); err != nil {
 		return 0, err
 	}
 	if err := s.inParent(r.Context(), to, func() error { return s.Stored.Rename(r.Context(), from, to) }); err != nil {
@@ -65,9 +67,10 @@ func (s *Server) move(w http.ResponseWriter, r *http.Request, from string) error
 	if err != nil {
 		return err
 	}
-	return s.write(r, from, []change{{from, ofExistence}, {to, ofExistence}}, func() error {
+	// What is moved can be read where it arrives.
+	return s.write(r, from, []change{{from, ofExistence, auth.Read | auth.Write}, {to, ofExistence, auth.Write}}, func() error {
 		source, err := s.statStored(r.Context(), from)
-		if err = cmp.Or(err, requireWhole(r, source)); err != nil {
+		if err = cmp.Or(err, requireWhole(r, source), checkRoomFor(r.Context(), source, to)); err != nil {
 			return err
 		}
 		status, err := s.renameOnto(r, from, to)
@@ -88,15 +91,25 @@ func (s *Server) copy(w http.ResponseWriter, r *http.Request, from string) error
 	if depth != "" && depth != "0" && depth != "infinity" {
 		return refuse(http.StatusBadRequest, "COPY takes Depth: 0 or infinity")
 	}
+	arrival := change{to, ofExistence, auth.Drop}
+	if err := cmp.Or(s.checkSight(ctx, from), s.checkRight(r, arrival)); err != nil {
+		return err
+	}
 	source, err := s.Tree.Stat(ctx, from)
 	if err != nil {
+		return err
+	}
+	if !mayRead(auth.CallerOf(ctx), from, source) {
+		return errForbidden
+	}
+	if err := checkRoomFor(ctx, source, to); err != nil {
 		return err
 	}
 	// These are checked again at the end, but save copying in vain.
 	if _, err := s.replaces(r, to); err != nil {
 		return err
 	}
-	if err := s.mayWrite(r, from, change{to, ofExistence}); err != nil {
+	if err := s.mayWrite(r, from, arrival); err != nil {
 		return err
 	}
 
@@ -107,21 +120,45 @@ func (s *Server) copy(w http.ResponseWriter, r *http.Request, from string) error
 		switch {
 		case source.IsDir && depth == "0":
 			return s.Stored.Mkdir(ctx, temp)
-		case source.IsView():
+		case source.IsDir && source.IsView():
 			return fs.Copy(ctx, s.Tree, from, temp)
+		case source.IsDir:
+			return fs.Copy(ctx, s.Stored, from, temp) // a folder's views follow from what is stored
 		}
-		return fs.Copy(ctx, s.Stored, from, temp) // a folder's views follow from what is stored
+		return s.copyFile(ctx, from, temp)
 	})
 	if err != nil {
 		return err
 	}
-	return s.write(r, from, []change{{to, ofExistence}}, func() error {
+	return s.write(r, from, []change{arrival}, func() error {
 		status, err := s.renameOnto(r, temp, to)
 		if err != nil {
 			return err
 		}
 		return answer(w, status, s.State.Properties.Copy(from, to, depth != "0"))
 	})
+}
+
+// copyFile checks what it has opened, which may not be what had the name a moment ago.
+func (s *Server) copyFile(ctx context.Context, from, to string) error {
+	f, err := s.Tree.Open(ctx, from)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if !mayRead(auth.CallerOf(ctx), from, f.Info()) {
+		return errForbidden
+	}
+	_, err = fs.Save(ctx, s.Stored, to, func(w io.Writer) error { return fs.WriteAll(ctx, w, f) })
+	return err
+}
+
+// checkRoomFor refuses to bring a folder to where the caller may write only some names.
+func checkRoomFor(ctx context.Context, source fs.Info, to string) error {
+	if source.IsDir && !auth.CallerOf(ctx).May(auth.Write, to) {
+		return errForbidden
+	}
+	return nil
 }
 
 // discard removes a temporary name, if it is still there.

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/server/state"
 )
@@ -17,7 +18,8 @@ import (
 type refusal struct {
 	status    int
 	message   string
-	condition string // for a WebDAV client, as XML
+	condition string        // for a WebDAV client, as XML
+	signIn    *auth.Refusal // for the audit log alone
 }
 
 func (e *refusal) Error() string { return e.message }
@@ -61,7 +63,7 @@ func writeError(w http.ResponseWriter, r *http.Request, err error) {
 	switch {
 	case status == http.StatusMethodNotAllowed:
 		w.Header().Set("Allow", allowed)
-	case status >= http.StatusInternalServerError:
+	case status >= http.StatusInternalServerError && !errors.As(err, new(*refusal)):
 		logFailure(r, err)
 	}
 	refuseEarly(w, r, func() {

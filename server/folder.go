@@ -6,14 +6,21 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"strings"
 
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/pieces"
 )
 
-// list returns the entries of a folder that a client could ask for.
+// list returns the entries of a folder that the caller may know of.
 func (s *Server) list(ctx context.Context, dir string) ([]fs.Info, error) {
 	entries, err := s.Tree.List(ctx, dir)
-	return slices.DeleteFunc(entries, func(entry fs.Info) bool { return dir == "." && entry.Name == fs.OwnDir }), err
+	caller := auth.CallerOf(ctx)
+	seesAll := mayRead(caller, dir, fs.Info{IsDir: true}) && !strings.HasSuffix(dir, pieces.Suffix)
+	return slices.DeleteFunc(entries, func(entry fs.Info) bool {
+		return dir == "." && entry.Name == fs.OwnDir || !seesAll && !maySee(caller, path.Join(dir, entry.Name), entry, auth.Write)
+	}), err
 }
 
 var folderPage = template.Must(template.New("").Funcs(template.FuncMap{
@@ -29,6 +36,7 @@ var folderPage = template.Must(template.New("").Funcs(template.FuncMap{
 
 func (s *Server) getFolder(w http.ResponseWriter, r *http.Request, dir string) error {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
 	if r.Method == http.MethodHead {
 		return nil
 	}

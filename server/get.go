@@ -11,6 +11,7 @@ import (
 	"path"
 	"strconv"
 
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 )
 
@@ -24,6 +25,10 @@ func (s *Server) get(w http.ResponseWriter, r *http.Request, name string) error 
 	}
 	defer f.Close()
 	info := f.Info()
+	// Windows sends HEAD for a file that it is saving.
+	if caller := auth.CallerOf(r.Context()); !mayRead(caller, name, info) && (r.Method != http.MethodHead || !maySee(caller, name, info, auth.Drop)) {
+		return errForbidden
+	}
 	h := w.Header()
 	h["ETag"] = []string{etag(info)}
 	h["Last-Modified"] = []string{info.ModTime.UTC().Format(http.TimeFormat)}

@@ -1,11 +1,13 @@
 package server
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/server/state"
 )
 
@@ -69,10 +71,12 @@ func parseIf(header string) (lists ifLists, _ error) {
 	return lists, nil
 }
 
-// submit reports whether the client has shown that it knows a token.
-func (lists ifLists) submit(token string) bool {
-	return slices.ContainsFunc(lists, func(list ifList) bool {
-		return slices.Contains(list.conditions, ifCondition{token: token})
+func isOwner(r *http.Request, l state.Lock) bool { return l.User == auth.CallerOf(r.Context()).Name }
+
+// submit reports whether the client has shown a lock's token, which anyone can look up, and owns the lock.
+func (lists ifLists) submit(r *http.Request, l state.Lock) bool {
+	return isOwner(r, l) && slices.ContainsFunc(lists, func(list ifList) bool {
+		return slices.Contains(list.conditions, ifCondition{token: l.Token})
 	})
 }
 
@@ -87,6 +91,9 @@ func (s *Server) checkIf(r *http.Request, lists ifLists, target string, needed [
 				return errBadIf
 			}
 			if name, err = s.resolve(r.Context(), u.Path); err != nil {
+				return err
+			}
+			if err := s.checkSight(r.Context(), name); errors.Is(err, errForbidden) {
 				return err
 			}
 			others = nil

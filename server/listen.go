@@ -2,53 +2,88 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
-	"net/url"
-	"strings"
 	"sync"
+	"syscall"
 	"time"
+
+	"github.com/seqdav/seqdav/auth"
 )
 
-// stopGrace is how long requests get to finish when the server stops.
-const stopGrace = 5 * time.Second
+const (
+	// stopGrace is how long requests get to finish when the server stops.
+	stopGrace = 5 * time.Second
+	// stallLimit is how long a client may take nothing at all of a download.
+	stallLimit = 10 * time.Minute
+	// maxHeaders has room for the Kerberos ticket of a user who is in many groups.
+	maxHeaders = 128 << 10
+	// maxConnections is how many one address may have.
+	maxConnections = 4096
+)
 
-// ListenLoopback listens on address, which must not be reachable from another machine.
-func ListenLoopback(address string) (net.Listener, error) {
+// Listen listens on address, over TLS unless secure is nil. If loopbackOnly is set, it
+// is why an address that another machine could reach is refused.
+func Listen(address string, secure *tls.Config, loopbackOnly error) (_ net.Listener, url string, _ error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("write the address like 127.0.0.1:8080: %w", err)
+		return nil, "", fmt.Errorf("write the address like 127.0.0.1:8080: %w", err)
 	}
-	if !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("will not listen on %s: with no sign-in, only a loopback address such as 127.0.0.1:8080 is safe", address)
+	if loopbackOnly != nil && !resolved.IP.IsLoopback() {
+		return nil, "", fmt.Errorf("will not listen on %s: %w", address, loopbackOnly)
 	}
-	listener, err := net.ListenTCP("tcp", resolved)
+	listener, err := listenTCP(resolved, stallLimit)
 	if err != nil {
-		return nil, fmt.Errorf("%w: choose another address with --listen", err)
+		return nil, "", fmt.Errorf("%w: choose another address with --listen", err)
 	}
-	skipPacing(listener)
-	return listener, nil
+	if secure == nil {
+		return listener, "http://" + listener.Addr().String(), nil
+	}
+	// It offers no HTTP/2, whose streams the limits on connections would not reach.
+	return tls.NewListener(listener, secure), "https://" + listener.Addr().String(), nil
 }
 
-// LoopbackOnly refuses requests that name another host. A web page could
-// otherwise point a name of its own at this machine, and reach the share.
-func LoopbackOnly(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		host := (&url.URL{Host: r.Host}).Hostname()
-		if address, _ := netip.ParseAddr(host); !address.IsLoopback() && !strings.EqualFold(host, "localhost") && host != "" {
-			writeError(w, r, refuse(http.StatusForbidden, "with no sign-in, ask for localhost or 127.0.0.1"))
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
+func listenTCP(address *net.TCPAddr, stall time.Duration) (net.Listener, error) {
+	config := net.ListenConfig{Control: func(_, _ string, socket syscall.RawConn) error {
+		return socket.Control(func(fd uintptr) { tune(fd, address.IP.IsLoopback(), stall) })
+	}}
+	config.SetMultipathTCP(false) // whose sockets do not take those options
+	return config.Listen(context.Background(), "tcp", address.String())
+}
+
+// A census counts connections, in all and by address.
+type census struct {
+	all       sync.WaitGroup
+	mu        sync.Mutex
+	byAddress map[netip.Addr]int
+}
+
+func (c *census) note(conn net.Conn, state http.ConnState) {
+	change := 1
+	if state == http.StateClosed {
+		change = -1
+	} else if state != http.StateNew {
+		return
+	}
+	address := conn.RemoteAddr().(*net.TCPAddr).AddrPort().Addr()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.all.Add(change)
+	switch c.byAddress[address] += change; {
+	case c.byAddress[address] == 0:
+		delete(c.byAddress, address)
+	case c.byAddress[address] > maxConnections && change > 0:
+		_ = conn.Close()
+	}
 }
 
 // Serve answers requests until ctx ends. It then lets them finish, for a while,
 // and returns once those that it had to cut off have cleaned up.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	var connections sync.WaitGroup
+	connections := census{byAddress: map[netip.Addr]int{}}
 	requests, cutOff := context.WithCancel(context.WithoutCancel(ctx))
 	defer cutOff()
 	srv := &http.Server{
@@ -56,14 +91,9 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 		ReadHeaderTimeout: time.Minute,
 		IdleTimeout:       5 * time.Minute,
 		BaseContext:       func(net.Listener) context.Context { return requests },
-		ConnState: func(_ net.Conn, state http.ConnState) {
-			switch state {
-			case http.StateNew:
-				connections.Add(1)
-			case http.StateClosed:
-				connections.Done()
-			}
-		},
+		MaxHeaderBytes:    maxHeaders,
+		ConnContext:       func(ctx context.Context, _ net.Conn) context.Context { return auth.WithConnection(ctx) },
+		ConnState:         connections.note,
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- srv.Serve(listener) }()
@@ -78,6 +108,6 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 	cutOff()
 	err := srv.Close()
 	<-failed
-	connections.Wait()
+	connections.all.Wait()
 	return err
 }

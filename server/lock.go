@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/seqdav/seqdav/auth"
+	"github.com/seqdav/seqdav/fs/view"
 	"github.com/seqdav/seqdav/server/state"
 )
 
@@ -29,6 +32,8 @@ func covering(locks []state.Lock, name string) (found []state.Lock) {
 	}
 	return found
 }
+
+func locking(name string) []change { return []change{{name, ofNothing, auth.Drop}} }
 
 func lockedError(l state.Lock, condition string) error {
 	return &refusal{
@@ -59,7 +64,7 @@ func (s *Server) lock(w http.ResponseWriter, r *http.Request, name string) error
 	if err != nil {
 		return err
 	}
-	return s.write(r, name, []change{{name, ofNothing}}, func() error {
+	return s.write(r, name, locking(name), func() error {
 		for _, other := range s.State.Locks.Near(name) {
 			if (other.Covers(name) || l.Covers(other.Root)) && (!l.Shared || !other.Shared) {
 				return lockedError(other, "no-conflicting-lock")
@@ -87,7 +92,7 @@ func (s *Server) lock(w http.ResponseWriter, r *http.Request, name string) error
 
 func describeLock(r *http.Request, name string, body *node) (state.Lock, error) {
 	depth, scope := strings.ToLower(r.Header.Get("Depth")), body.child("lockscope")
-	l := state.Lock{Token: "opaquelocktoken:" + uuid.NewString(), Root: name, Deep: depth != "0", Shared: scope.child("shared") != nil}
+	l := state.Lock{Token: "opaquelocktoken:" + uuid.NewString(), Root: name, User: auth.CallerOf(r.Context()).Name, Deep: depth != "0", Shared: scope.child("shared") != nil}
 	if owner := body.child("owner"); owner != nil {
 		l.Owner = string(owner.appendXML(nil, ""))
 	}
@@ -104,8 +109,13 @@ func describeLock(r *http.Request, name string, body *node) (state.Lock, error) 
 
 // reserve makes the empty file that a lock on a free name stands for.
 func (s *Server) reserve(w http.ResponseWriter, r *http.Request, name string) error {
-	if err := s.mayWrite(r, name, change{name, ofContent}); err != nil {
+	if err := s.mayWrite(r, name, filling(name)); err != nil {
 		return err
+	}
+	if text, rank := view.TextName(name); rank > 0 && onlyDrops(r.Context(), name) {
+		if served, err := find(r.Context(), s.Tree, text); served != nil || err != nil {
+			return cmp.Or(err, errShrinks) // an empty file could hide the one that has the text
+		}
 	}
 	file, err := s.create(r.Context(), name, name)
 	if err != nil {
@@ -124,9 +134,9 @@ func (s *Server) renewLock(w http.ResponseWriter, r *http.Request, name string) 
 	if err != nil || len(lists) == 0 {
 		return refuse(http.StatusBadRequest, "LOCK needs a body, or the token to renew in an If header")
 	}
-	return s.write(r, name, nil, func() error {
+	return s.write(r, name, locking(name), func() error {
 		for _, l := range covering(s.State.Locks.Near(name), name) {
-			if lists.submit(l.Token) {
+			if lists.submit(r, l) {
 				l.Expires = lockExpiry(r)
 				err := s.State.Locks.Put(l)
 				if err == nil {
@@ -164,8 +174,13 @@ func (s *Server) unlock(w http.ResponseWriter, r *http.Request, name string) err
 	if token == "" {
 		return refuse(http.StatusBadRequest, "UNLOCK needs a Lock-Token header")
 	}
-	return s.write(r, name, nil, func() error {
-		if !slices.ContainsFunc(s.State.Locks.Near(name), func(l state.Lock) bool { return l.Token == token && l.Covers(name) }) {
+	return s.write(r, name, locking(name), func() error {
+		near := s.State.Locks.Near(name)
+		at := slices.IndexFunc(near, func(l state.Lock) bool { return l.Token == token && l.Covers(name) })
+		if at >= 0 && !isOwner(r, near[at]) {
+			return refuse(http.StatusForbidden, "that lock is another user's")
+		}
+		if at < 0 {
 			return &refusal{status: http.StatusConflict, message: "that token does not lock " + name, condition: "<D:lock-token-matches-request-uri/>"}
 		}
 		return answer(w, http.StatusNoContent, s.State.Locks.Remove(func(l *state.Lock) bool { return l.Token == token }))

@@ -9,6 +9,22 @@ import (
 	"github.com/seqdav/seqdav/fs/view"
 )
 
+// compare tells how the text of from, once it is called to, stands to that of old.
+func (s *Server) compare(ctx context.Context, old, from, to string) (view.Relation, error) {
+	return view.Compare(fs.Incidental(ctx), s.Stored, view.Text{Stored: old, Layout: view.RecordLayout(s.Rules, old)},
+		view.Text{Stored: from, As: to, Layout: view.RecordLayout(s.Rules, to)})
+}
+
+// checkGrowth refuses to let from replace to if a log would shrink, or what the caller may only add to.
+func (s *Server) checkGrowth(ctx context.Context, from, to string) error {
+	if onlyDrops(ctx, to) {
+		if err := s.checkDrop(ctx, from, to); err != nil {
+			return err
+		}
+	}
+	return s.checkLogsGrow(ctx, from, to)
+}
+
 // checkLogsGrow refuses to let from replace to if that would lose text from a log at or below to.
 func (s *Server) checkLogsGrow(ctx context.Context, from, to string) error {
 	entries, err := s.Stored.List(ctx, to)
@@ -31,8 +47,7 @@ func (s *Server) checkLogsGrow(ctx context.Context, from, to string) error {
 		if old == from && rank > newRank {
 			continue
 		}
-		relation, err := view.Compare(fs.Incidental(ctx), s.Stored, view.Text{Stored: old, Layout: view.RecordLayout(s.Rules, old)},
-			view.Text{Stored: from, As: to, Layout: view.RecordLayout(s.Rules, to)})
+		relation, err := s.compare(ctx, old, from, to)
 		switch {
 		case err != nil:
 			return err

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 )
 
@@ -15,10 +16,13 @@ func (s *Server) mkcol(w http.ResponseWriter, r *http.Request, name string) erro
 			return refuse(http.StatusUnsupportedMediaType, "MKCOL takes no body")
 		}
 	}
+	if err := s.checkRight(r, filling(name)); err != nil {
+		return err
+	}
 	if taken, err := find(r.Context(), s.Tree, name); taken != nil || err != nil {
 		return cmp.Or(err, refuse(http.StatusMethodNotAllowed, "%s exists already", name))
 	}
-	return s.write(r, name, []change{{name, ofContent}}, func() error {
+	return s.write(r, name, []change{filling(name)}, func() error {
 		if err := s.Stored.Mkdir(r.Context(), name); err != nil {
 			return needParent(name, err)
 		}
@@ -27,8 +31,11 @@ func (s *Server) mkcol(w http.ResponseWriter, r *http.Request, name string) erro
 }
 
 func (s *Server) delete(w http.ResponseWriter, r *http.Request, name string) error {
-	return s.write(r, name, []change{{name, ofExistence}}, func() error {
+	return s.write(r, name, []change{{name, ofExistence, auth.Drop}}, func() error {
 		info, err := s.statStored(r.Context(), name)
+		if onlyDrops(r.Context(), name) && (err != nil || !s.isOwnEmptyFile(r, name, info)) {
+			return errForbidden
+		}
 		if err = cmp.Or(err, requireWhole(r, info)); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/server/state"
 )
 
@@ -68,6 +69,9 @@ func (s *Server) propfind(w http.ResponseWriter, r *http.Request, name string) e
 	if self.dead, err = s.State.Properties.Of(name); err != nil {
 		return err
 	}
+	if !mayRead(auth.CallerOf(r.Context()), name, info) {
+		self.dead = windowsOnly(self.dead)
+	}
 	reply := query.appendResponse(nil, self, whenAlone)
 	if info.IsDir && depth == "1" {
 		if reply, err = s.appendEntries(reply, r, &query, self, locks); err != nil {
@@ -95,12 +99,20 @@ func (s *Server) appendEntries(dst []byte, r *http.Request, query *propertyQuery
 	entry := resource{space: dir.space}
 	for _, entry.Info = range entries {
 		entry.href = appendEscapedPath(append(entry.href[:0], dir.href...), entry.Name, entry.IsDir)
-		if entry.dead = dead[entry.Name]; len(locks) > 0 {
+		if entry.dead = dead[entry.Name]; len(entry.dead) > 0 && !mayRead(auth.CallerOf(r.Context()), path.Join(dir.name, entry.Name), entry.Info) {
+			entry.dead = windowsOnly(entry.dead)
+		}
+		if len(locks) > 0 {
 			entry.locks = covering(locks, path.Join(dir.name, entry.Name))
 		}
 		dst = query.appendResponse(dst, &entry, detail)
 	}
 	return dst, nil
+}
+
+// windowsOnly leaves of a name's dead properties those that are for whoever may see it.
+func windowsOnly(dead []state.Property) []state.Property {
+	return slices.DeleteFunc(slices.Clone(dead), func(p state.Property) bool { return p.Name.Space != windowsNamespace })
 }
 
 func (q *propertyQuery) appendResponse(dst []byte, r *resource, detail detail) []byte {

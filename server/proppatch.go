@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs/reports"
 	"github.com/seqdav/seqdav/server/state"
 )
@@ -44,10 +45,13 @@ func (s *Server) proppatch(w http.ResponseWriter, r *http.Request, name string) 
 	if err != nil {
 		return err
 	}
-	changed := change{name, ofProperties}
-	// Office sets the dates of a file that it has locked without giving the token.
-	if strings.HasPrefix(r.UserAgent(), "Microsoft Office") && !slices.ContainsFunc(updates, func(u propertyUpdate) bool { return u.name.Space != windowsNamespace }) {
-		changed.kind = ofNothing
+	changed := change{name, ofProperties, auth.Write}
+	if !slices.ContainsFunc(updates, func(u propertyUpdate) bool { return u.name.Space != windowsNamespace }) {
+		changed.needs = auth.Drop // Windows sets the dates of each file that it saves
+		// Office does that to a file that it has locked without giving the token.
+		if strings.HasPrefix(r.UserAgent(), "Microsoft Office") {
+			changed.kind = ofNothing
+		}
 	}
 	return s.write(r, name, []change{changed}, func() error {
 		info, err := s.Tree.Stat(r.Context(), name)

@@ -15,12 +15,12 @@ func (s *Server) put(w http.ResponseWriter, r *http.Request, name string) error 
 		return refuse(http.StatusBadRequest, "PUT replaces a whole file: to add to one, use PATCH with X-Update-Range: append")
 	}
 	// This is checked again once the body is here, but saves sending it in vain.
-	if err := s.mayWrite(r, name, change{name, ofContent}); err != nil {
+	if err := s.mayWrite(r, name, filling(name)); err != nil {
 		return err
 	}
 	// A log has to be read back before it may replace another.
 	saveAs := name
-	if s.IsLog(name) {
+	if s.IsLog(name) || onlyDrops(ctx, name) {
 		saveAs = fs.TempName(name)
 		defer s.discard(ctx, saveAs)
 	}
@@ -29,10 +29,10 @@ func (s *Server) put(w http.ResponseWriter, r *http.Request, name string) error 
 		return err
 	}
 	defer file.Abort()
-	if err := receive(file, r); err != nil {
+	if err := s.receive(file, r); err != nil {
 		return err
 	}
-	return s.write(r, name, []change{{name, ofContent}}, func() error {
+	return s.write(r, name, []change{filling(name)}, func() error {
 		old, err := find(ctx, s.Stored, name)
 		if err != nil {
 			return err
@@ -52,7 +52,7 @@ func (s *Server) put(w http.ResponseWriter, r *http.Request, name string) error 
 }
 
 func (s *Server) replaceLog(ctx context.Context, upload, name string) (fs.Info, error) {
-	if err := s.checkLogsGrow(ctx, upload, name); err != nil {
+	if err := s.checkGrowth(ctx, upload, name); err != nil {
 		return fs.Info{}, err
 	}
 	if err := s.Stored.Rename(ctx, upload, name); err != nil {

@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"bufio"
+	"context"
 	"encoding/xml"
 	"io"
 	"net"
@@ -12,6 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/pieces"
 	"github.com/seqdav/seqdav/fs/reports"
@@ -32,6 +34,7 @@ type rig struct {
 	stored        fs.Store
 	url           string
 	stop          func()
+	options       server.Options // but for the stores
 	fault         atomic.Pointer[func(op, name string) error]
 }
 
@@ -57,9 +60,12 @@ func (r *rig) restart() {
 	check(r.t, err)
 	views := view.New(hooked, r.rules, "")
 	tree := pieces.New(reports.New(views), r.rules)
-	s := httptest.NewServer(server.LoopbackOnly(server.New(server.Options{
-		Tree: tree, Stored: hooked, State: db, Rules: r.rules, IsLog: func(name string) bool { return strings.HasPrefix(name, "logs/") },
-	})))
+	opts := r.options
+	opts.Tree, opts.Stored, opts.State, opts.Rules = tree, hooked, db, r.rules
+	opts.IsLog = func(name string) bool { return strings.HasPrefix(name, "logs/") }
+	s := httptest.NewUnstartedServer(server.New(opts))
+	s.Config.ConnContext = func(ctx context.Context, _ net.Conn) context.Context { return auth.WithConnection(ctx) }
+	s.Start()
 	r.url, r.stop = s.URL, func() {
 		s.Close()
 		tree.Close()

@@ -6,11 +6,14 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"io"
+	"log/slog"
 	"net/http"
-	"strings"
+	"time"
 
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/rules"
 	"github.com/seqdav/seqdav/server/state"
@@ -28,6 +31,13 @@ type Options struct {
 	IsLog func(name string) bool
 	// Own, if set, serves what is under /-/ beside the health check.
 	Own http.Handler
+	// Gate signs requests in. Without one, anyone who asks for a loopback host may do anything.
+	Gate  *auth.Gate
+	Audit *slog.Logger // nil for none
+	// MaxUpload is the most bytes that one request may store, and Patience how long its body may
+	// stall. Zero stands for the default.
+	MaxUpload int64
+	Patience  time.Duration
 }
 
 // A Server is the http.Handler for the share, at /, and for what is under /-/.
@@ -40,6 +50,7 @@ type Server struct {
 
 // New returns a Server.
 func New(opts Options) *Server {
+	opts.MaxUpload, opts.Patience = cmp.Or(opts.MaxUpload, DefaultMaxUpload), cmp.Or(opts.Patience, DefaultPatience)
 	return &Server{Options: opts, appends: appendQueues{waiting: map[string]*appendBatch{}}, spellings: newSpellingCache()}
 }
 
@@ -67,18 +78,12 @@ var methods = map[string]method{
 
 const allowed = "OPTIONS, GET, HEAD, PROPFIND, PUT, PATCH, DELETE, MKCOL, COPY, MOVE, PROPPATCH, LOCK, UNLOCK"
 
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if err := s.serve(w, r); err != nil {
-		writeError(w, r, err)
-	}
-}
-
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) error {
-	if r.URL.Path == "/"+fs.OwnDir+"/healthy" && isRead(r) {
+	if isHealthCheck(r) {
 		_, _ = io.WriteString(w, "ok\n")
 		return nil
 	}
-	if s.Own != nil && strings.HasPrefix(r.URL.Path, "/"+fs.OwnDir+"/") {
+	if s.Own != nil && isOwn(r) {
 		s.Own.ServeHTTP(w, r)
 		return nil
 	}
@@ -90,10 +95,13 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if r.Method == http.MethodOptions {
+		return m.handle(s, w, r, typed)
+	}
 	// Most reads are spelled right, and need no look-up beforehand.
 	var absent error
 	if m.readOnly && r.Header["If"] == nil {
-		if absent = m.handle(s, w, r, typed); !errors.Is(absent, fs.ErrNotExist) {
+		if absent = s.read(m, w, r, typed); !errors.Is(absent, fs.ErrNotExist) && !errors.Is(absent, errForbidden) {
 			return absent
 		}
 	}
@@ -104,6 +112,16 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) error {
 	case absent != nil && name == typed:
 		return absent
 	case m.readOnly:
+		return s.read(m, w, r, name)
+	}
+	return m.handle(s, w, r, name)
+}
+
+func (s *Server) read(m method, w http.ResponseWriter, r *http.Request, name string) error {
+	if err := s.checkSight(r.Context(), name); err != nil {
+		return err
+	}
+	if r.Header["If"] != nil {
 		if err := s.mayWrite(r, name); err != nil { // with no changes, that is just the conditions
 			return err
 		}

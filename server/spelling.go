@@ -89,7 +89,7 @@ func (f *folderNames) usable(folder fs.Info) bool {
 func (f *folderNames) add(stored string, isDir bool) {
 	served, _ := view.TextName(stored)
 	if isDir {
-		served = stored + ".txt"
+		served = stored + view.JobSuffix
 	}
 	for _, name := range []string{stored, served} {
 		if key := fold(name); !slices.Contains(f.names[key], name) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/reports"
 	"github.com/seqdav/seqdav/server/state"
@@ -15,9 +16,13 @@ import (
 
 // A change is what a request does to a name.
 type change struct {
-	name string
-	kind changeKind
+	name  string
+	kind  changeKind
+	needs auth.Rights
 }
+
+// filling is the change that an upload makes.
+func filling(name string) change { return change{name, ofContent, auth.Drop} }
 
 type changeKind int
 
@@ -32,6 +37,9 @@ const (
 func (s *Server) mayWrite(r *http.Request, target string, changes ...change) error {
 	var guards [][]state.Lock
 	for _, c := range changes {
+		if err := s.checkRight(r, c); err != nil {
+			return err
+		}
 		switch {
 		case c.kind < ofContent:
 		case c.name == ".":
@@ -53,7 +61,7 @@ func (s *Server) mayWrite(r *http.Request, target string, changes ...change) err
 		return err
 	}
 	for _, locks := range guards {
-		if !slices.ContainsFunc(locks, func(l state.Lock) bool { return lists.submit(l.Token) }) {
+		if !slices.ContainsFunc(locks, func(l state.Lock) bool { return lists.submit(r, l) }) {
 			return lockedError(locks[0], "lock-token-submitted")
 		}
 	}

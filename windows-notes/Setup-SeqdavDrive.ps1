@@ -12,13 +12,14 @@ that is mapped from an elevated prompt does not show in Explorer.
 .\Setup-SeqdavDrive.ps1 -Configure
 
 .EXAMPLE
-.\Setup-SeqdavDrive.ps1 -Url http://localhost:8080/ -Drive S
+.\Setup-SeqdavDrive.ps1 -Url http://localhost:8080/ -Drive S -User alice
 #>
 [CmdletBinding(SupportsShouldProcess, DefaultParameterSetName = 'Map')]
 param(
     [Parameter(Mandatory, ParameterSetName = 'Configure')] [switch] $Configure,
     [Parameter(Mandatory, ParameterSetName = 'Map')] [uri] $Url,
-    [Parameter(ParameterSetName = 'Map')] [ValidatePattern('^[D-Z]$')] [string] $Drive = 'S'
+    [Parameter(ParameterSetName = 'Map')] [ValidatePattern('^[D-Z]$')] [string] $Drive = 'S',
+    [Parameter(ParameterSetName = 'Map')] [string] $User
 )
 $ErrorActionPreference = 'Stop'
 
@@ -47,7 +48,8 @@ $folder = [uri]::UnescapeDataString($Url.AbsolutePath).TrimEnd('/').Replace('/',
 $path = "\\$server\DavWWWRoot$folder"
 
 if ($PSCmdlet.ShouldProcess($path, "Map as ${Drive}:")) {
-    net use "${Drive}:" $path /persistent:yes
+    # The * makes it ask for the password. With no user, Windows tries Kerberos.
+    if ($User) { net use "${Drive}:" $path '*' "/user:$User" } else { net use "${Drive}:" $path /persistent:yes }
     if ($LASTEXITCODE -ne 0) { throw "Could not map $path. See the errors in README.md beside this script." }
     "Mapped ${Drive}:. Services and scheduled reloads must use $path instead."
 }

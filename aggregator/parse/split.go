@@ -77,11 +77,12 @@ func splitAt(separator byte) func(*record) {
 		for {
 			end := bytes.IndexByte(rest, separator)
 			if end < 0 {
-				rec.fields = append(fields, rest)
-				return
+				break
 			}
 			fields, rest = append(fields, rest[:end]), rest[end+1:]
 		}
+		fields = append(fields, rest)
+		rec.fields = fields
 	}
 }
 

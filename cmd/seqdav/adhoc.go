@@ -24,9 +24,8 @@ func newQueryCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return config.withShare(cmd.Context(), func(s *share) error {
 			out := bufio.NewWriter(cmd.OutOrStdout())
-			err := s.aggregator.Query(cmd.Context(), args[0], aggregator.TextSink(out), func(warning error) {
-				fmt.Fprintln(cmd.ErrOrStderr(), "seqdav:", warning)
-			})
+			warn := func(warning error) { fmt.Fprintln(cmd.ErrOrStderr(), "seqdav:", warning) }
+			err := s.aggregator.Query(cmd.Context(), aggregator.Query{SQL: args[0], Warn: warn}, aggregator.TextSink(out))
 			return cmp.Or(err, out.Flush())
 		})
 	}

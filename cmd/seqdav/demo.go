@@ -3,12 +3,15 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/internal/config"
 	"github.com/seqdav/seqdav/internal/demo"
 	"github.com/seqdav/seqdav/server"
@@ -49,30 +52,38 @@ func serveDemo(cmd *cobra.Command, listen, state string) error {
 		return err
 	}
 	defer s.close()
-	listener, err := server.ListenLoopback(listen)
+	listener, url, err := server.Listen(listen, nil, errors.New("the demo is for a loopback address such as 127.0.0.1:8080"))
+	if err != nil {
+		return err
+	}
+	password := rand.Text()
+	err = auth.OpenUsers(s.stateDir).Update(func(r *auth.Roster) error {
+		delete(r.Users, demo.User) // its password is not known any more
+		return s.addAdmin(r, demo.User, password)
+	})
 	if err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
 	var failure error
-	err = s.serve(ctx, listener, func(ctx context.Context) {
-		if err := fillDemo(ctx, cmd, s, urlOf(listener)); err != nil {
+	err = s.serve(ctx, listener, true, func(ctx context.Context) {
+		if err := fillDemo(ctx, cmd, s, url, password); err != nil {
 			if ctx.Err() == nil {
 				failure = err
 			}
 			stop()
 			return
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), demoGuide, urlOf(listener), demo.Day.Start.Format("2006/01/02"), configFile)
+		fmt.Fprintf(cmd.OutOrStdout(), demoGuide, url, demo.Day.Start.Format("2006/01/02"), configFile, demo.User, password)
 	})
 	return cmp.Or(failure, err)
 }
 
-func fillDemo(ctx context.Context, cmd *cobra.Command, s *share, url string) error {
+func fillDemo(ctx context.Context, cmd *cobra.Command, s *share, url, password string) error {
 	fmt.Fprintln(cmd.OutOrStdout(), "Uploading a day of ad logs over WebDAV, and aggregating them.")
 	progress := newProgress()
-	if err := demo.Upload(ctx, url, func(done, total int) { progress.show("uploading", done, total) }); err != nil {
+	if err := demo.Upload(ctx, url, password, func(done, total int) { progress.show("uploading", done, total) }); err != nil {
 		return err
 	}
 	result, err := s.aggregator.Run(ctx, aggregator.Options{Progress: progress.showRun})
@@ -96,6 +107,9 @@ The jobs and the datasets, as JSON:
   %[1]s/-/api/v1/datasets
 The config:
   %[3]s
+
+Sign in as %[4]s with the password %[5]s, as in:
+  curl -u %[4]s:%[5]s %[1]s/reports/spend.txt
 
 Serving until you press Ctrl-C.
 `

@@ -40,6 +40,7 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(newDemoCommand(), newServeCommand(), newRunCommand(), newRetractCommand(), newRollbackCommand(), newReleaseCommand(),
 		newQueryCommand(), newGrepCommand(), newCatCommand(), newInfoCommand(),
-		newPackCommand(), newArchiveCommand(), newRestoreCommand(), newCacheCommand())
+		newPackCommand(), newArchiveCommand(), newRestoreCommand(), newCacheCommand(),
+		newUserCommand(), newTokenCommand(), newCertCommand())
 	return root
 }

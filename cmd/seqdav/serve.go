@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seqdav/seqdav/aggregator/jobs"
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs/local"
 	"github.com/seqdav/seqdav/fs/pieces"
 	"github.com/seqdav/seqdav/fs/reports"
@@ -27,33 +28,36 @@ import (
 
 func newServeCommand() *cobra.Command {
 	var configFile, listen, stateDir string
+	var certificate auth.TLS
+	var noAuth bool
 	cmd := &cobra.Command{
 		Use:     "serve [ROOT]",
 		Short:   "Serve a folder, HDFS or S3 over WebDAV, and keep the config's datasets fresh",
 		Example: "  seqdav serve ./data\n  seqdav serve hdfs://namenode:8020/user/ads\n  seqdav serve --config seqdav.yaml",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			c := config.Default()
-			if configFile != "" {
-				if c, err = config.Load(configFile); err != nil {
-					return err
-				}
+		RunE: func(cmd *cobra.Command, args []string) error {
+			c, err := config.LoadOrDefault(configFile, cmp.Or(args...), stateDir)
+			if err != nil {
+				return err
 			}
-			if len(args) == 1 {
-				c.Root = args[0]
-			}
-			c.Listen, c.State = cmp.Or(listen, c.Listen), cmp.Or(stateDir, c.State)
-			return serve(cmd, c)
+			c.Listen, c.TLS = cmp.Or(listen, c.Listen), cmp.Or(certificate, c.TLS)
+			return serve(cmd, c, !noAuth)
 		},
 	}
 	cmd.Flags().StringVar(&configFile, "config", "", "the config `FILE`")
-	cmd.Flags().StringVar(&listen, "listen", "", "the loopback `ADDR` to listen on (default "+config.DefaultListen+")")
+	cmd.Flags().StringVar(&listen, "listen", "", "the `ADDR` to listen on (default "+config.DefaultListen+")")
 	cmd.Flags().StringVar(&stateDir, "state", "", "the `DIR` for seqdav's own files, outside the share")
-	cmd.Flags().Bool("no-auth", false, "ask for no password; there is no sign-in, so this is always so")
+	cmd.Flags().StringVar(&certificate.Cert, "tls-cert", "", "the certificate's `FILE`, to serve https")
+	cmd.Flags().StringVar(&certificate.Key, "tls-key", "", "its key's `FILE`")
+	cmd.Flags().BoolVar(&noAuth, "no-auth", false, "ask for no password, which is refused on any address but loopback")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
 
-func serve(cmd *cobra.Command, c config.Config) error {
+func serve(cmd *cobra.Command, c config.Config, withSignIn bool) error {
+	if err := c.CheckSecrets(); err != nil {
+		return err
+	}
 	c.Cores = cmp.Or(c.Cores, max(runtime.GOMAXPROCS(0)-1, 1)) // one is left for the clients
 	s, err := openShare(cmd.Context(), c, true)
 	if err != nil {
@@ -65,17 +69,32 @@ func serve(cmd *cobra.Command, c config.Config) error {
 			return err
 		}
 	}
-	listener, err := server.ListenLoopback(c.Listen)
+	listener, url, err := s.listen(withSignIn)
+	if err == nil && withSignIn {
+		err = s.addFirstUser(cmd.OutOrStdout())
+	}
 	if err != nil {
 		return err
 	}
-	return s.serve(cmd.Context(), listener, func(context.Context) {
-		fmt.Fprintf(cmd.OutOrStdout(), "Serving %s at %s/\n", cmp.Or(c.Root, "the mounts"), urlOf(listener))
+	return s.serve(cmd.Context(), listener, withSignIn, func(context.Context) {
+		fmt.Fprintf(cmd.OutOrStdout(), "Serving %s at %s/\n", cmp.Or(c.Root, "the mounts"), url)
 	})
 }
 
 // serve answers requests until ctx ends, and beside them runs first, and then the jobs.
-func (s *share) serve(ctx context.Context, listener net.Listener, first func(context.Context)) error {
+func (s *share) serve(ctx context.Context, listener net.Listener, withSignIn bool, first func(context.Context)) (err error) {
+	var gate *auth.Gate
+	if withSignIn {
+		if gate, err = auth.NewGate(s.config.Auth, auth.OpenUsers(s.stateDir)); err != nil {
+			return err
+		}
+		defer gate.Close()
+	}
+	audit, err := auth.OpenAudit(s.stateDir)
+	if err != nil {
+		return err
+	}
+	defer audit.Close()
 	db, err := state.Open(s.stateDir)
 	if err != nil {
 		return err
@@ -115,8 +134,8 @@ func (s *share) serve(ctx context.Context, listener net.Listener, first func(con
 	if s.chunks != nil {
 		tasks.Go(func() { s.keeper.KeepWarm(ctx, s.chunks, time.Duration(s.config.Refresh)) })
 	}
-	handler := server.New(server.Options{Tree: tree, Stored: s.stored, State: db, Rules: s.config.Rules, IsLog: s.config.IsLog, Own: api.New(s.aggregator, queue)})
-	return server.Serve(ctx, listener, server.LoopbackOnly(handler))
+	return server.Serve(ctx, listener, server.New(server.Options{
+		Tree: tree, Stored: s.stored, State: db, Rules: s.config.Rules, IsLog: s.config.IsLog,
+		Own: api.New(s.aggregator, queue), Gate: gate, Audit: audit.Logger, MaxUpload: int64(s.config.MaxUpload),
+	}))
 }
-
-func urlOf(listener net.Listener) string { return "http://" + listener.Addr().String() }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -112,15 +111,9 @@ func addConfigFlags(cmd *cobra.Command) *configFlags {
 	return f
 }
 
-func (f *configFlags) load() (config.Config, error) {
-	c, err := config.Load(f.file)
-	c.State = cmp.Or(f.state, c.State)
-	return c, err
-}
-
 // withShare leaves the cache to any server.
 func (f *configFlags) withShare(ctx context.Context, use func(*share) error) error {
-	c, err := f.load()
+	c, err := config.LoadOrDefault(f.file, "", f.state)
 	if err != nil {
 		return err
 	}

@@ -77,7 +77,7 @@ func (s *Store) Create(ctx context.Context, name string) (fs.Writer, error) {
 	var err error
 	w.client, err = s.pool.hold(ctx, always, func(c *client) (err error) {
 		w.temp, w.blockSize = s.abs(fs.TempName(name)), c.defaults.BlockSize
-		w.w, err = c.CreateFile(w.temp, c.defaults.Replication, w.blockSize, 0o644)
+		w.w, err = c.CreateFile(w.temp, c.defaults.Replication, w.blockSize, fs.Mode(ctx, 0o644))
 		return err
 	})
 	if err != nil {

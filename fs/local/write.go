@@ -18,7 +18,7 @@ type writer struct {
 }
 
 // Create implements fs.Store.
-func (s *Store) Create(_ context.Context, name string) (fs.Writer, error) {
+func (s *Store) Create(ctx context.Context, name string) (fs.Writer, error) {
 	// This refuses before the content is sent what Commit would refuse after.
 	if info, err := s.stat(name); info.IsDir {
 		return nil, s.explain("create", name, fs.ErrIsDir)
@@ -26,7 +26,7 @@ func (s *Store) Create(_ context.Context, name string) (fs.Writer, error) {
 		return nil, err
 	}
 	temp := fs.TempName(name)
-	f, err := s.root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	f, err := s.root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fs.Mode(ctx, 0o666))
 	if err != nil {
 		return nil, s.explain("create", name, err)
 	}

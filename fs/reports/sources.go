@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/seqdav/seqdav/fs"
@@ -15,6 +16,26 @@ const (
 	RetractedDir = Dir + "/_retracted"
 	sourcesDir   = Dir + "/_sources"
 )
+
+// QuotedLog returns the log that a retracted file was, or that a table of bad rows quotes.
+func QuotedLog(name string) (log string, ok bool) {
+	if !fs.Within(name, RetractedDir) && !fs.Within(name, RejectsDir) {
+		return "", false
+	}
+	elements := strings.SplitN(name, "/", 4) // the third is a number, or a source
+	if len(elements) < 4 {
+		return "", false
+	}
+	if fs.Within(name, RejectsDir) {
+		return strings.TrimSuffix(elements[3], ".tsv"), true
+	}
+	return elements[3], true
+}
+
+// MayQuoteLogs reports whether such files can be in a folder.
+func MayQuoteLogs(dir string) bool {
+	return fs.Within(Dir, dir) || fs.Within(dir, RetractedDir) || fs.Within(dir, RejectsDir)
+}
 
 // A Retraction lets partitions lose the rows of one log.
 type Retraction struct {

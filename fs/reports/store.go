@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	viewSuffix = ".txt"
+	viewSuffix = view.JobSuffix
 	// TableName is the file in a dataset's folder that lists its partitions.
 	TableName = "_partitions.tsv"
 )

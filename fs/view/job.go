@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	jobSuffix = ".txt"
+	// JobSuffix ends the name of the view of a folder.
+	JobSuffix = ".txt"
 	// SuccessFile marks the folder of a finished job.
 	SuccessFile = "_SUCCESS"
 )
@@ -53,7 +54,7 @@ func (s *Store) joinJob(ctx context.Context, dir string, folder fs.Info) (*fs.Jo
 		return nil, err
 	}
 
-	info := fs.Info{Name: folder.Name + jobSuffix, Origin: dir, ModTime: folder.ModTime}
+	info := fs.Info{Name: folder.Name + JobSuffix, Origin: dir, ModTime: folder.ModTime}
 	versions := []string{dir}
 	pieces := []fs.Piece{fs.TextPiece(settings.Preamble())}
 	for i, part := range texts {

@@ -74,7 +74,7 @@ func (s *Store) viewsOf(ctx context.Context, dir string, entries []fs.Info) ([]f
 func (s *Store) mayHaveView(dir string, entry fs.Info, entries []fs.Info) bool {
 	name, rank := TextName(entry.Name)
 	if entry.IsDir {
-		name, rank = entry.Name+jobSuffix, 1+len(suffixes)
+		name, rank = entry.Name+JobSuffix, 1+len(suffixes)
 	}
 	viewsOff := func(e fs.Info) bool { return len(s.Rules) > 0 && s.settings(path.Join(dir, e.Name), e.IsDir).NoViews }
 	find := func(name string) (int, bool) {

@@ -59,7 +59,7 @@ func RecordLayout(list rules.List, stored string) codecs.Layout {
 
 func (s *Store) settings(origin string, isDir bool) rules.Settings {
 	if isDir {
-		return s.Rules.For(origin, origin+jobSuffix)
+		return s.Rules.For(origin, origin+JobSuffix)
 	}
 	return Settings(s.Rules, origin)
 }
@@ -143,7 +143,7 @@ func (s *Store) findOrigin(ctx context.Context, name string) (string, fs.Info, e
 			return name + suffix, info, err
 		}
 	}
-	dir, ok := strings.CutSuffix(name, jobSuffix)
+	dir, ok := strings.CutSuffix(name, JobSuffix)
 	if !ok || !isFileName(dir) || s.settings(dir, true).NoViews {
 		return "", fs.Info{}, nil
 	}

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/rules"
 	"github.com/seqdav/seqdav/internal/stores"
@@ -31,8 +33,13 @@ type Config struct {
 	CacheSize    rules.Size     `yaml:"cache_size"`
 	State        string         `yaml:"state"`
 	Listen       string         `yaml:"listen"`
+	TLS          auth.TLS       `yaml:"tls"`
+	Auth         auth.Config    `yaml:"auth"`
+	MaxUpload    rules.Size     `yaml:"max_upload"`
 
 	aggregator.Config `yaml:",inline"`
+
+	file string // that it was read from, if any
 }
 
 // Default returns what holds with no config file.
@@ -88,14 +95,38 @@ func Load(file string) (Config, error) {
 		fromFile(&place.HDFS.ConfDir)
 		fromFile(&place.HDFS.Keytab)
 	}
+	for _, file := range c.ownFiles() {
+		fromFile(file)
+	}
 	fromFile(&c.State)
-	c.Dir = filepath.Dir(file)
+	c.Dir, c.file = filepath.Dir(file), file
 	return c, nil
+}
+
+// LoadOrDefault takes an empty file for none. Root and state, if set, override those of the file.
+func LoadOrDefault(file, root, state string) (c Config, err error) {
+	if c = Default(); file != "" {
+		c, err = Load(file)
+	}
+	c.Root, c.State = cmp.Or(root, c.Root), cmp.Or(state, c.State)
+	return c, err
+}
+
+// ownFiles returns the paths of the keys and certificates that the server signs in with.
+func (c *Config) ownFiles() []*string {
+	files := []*string{&c.TLS.Cert, &c.TLS.Key}
+	if l := c.Auth.LDAP; l != nil {
+		files = append(files, &l.CA, &l.BindPasswordFile)
+	}
+	if k := c.Auth.Kerberos; k != nil {
+		files = append(files, &k.Keytab)
+	}
+	return files
 }
 
 // check also puts the mounts' paths in the form of names.
 func (c *Config) check() error {
-	mistakes, taken := []error{c.Validate()}, map[string]bool{".": c.Root != ""}
+	mistakes, taken := []error{c.Validate(), c.Auth.Validate()}, map[string]bool{".": c.Root != ""}
 	for i := range c.Mounts {
 		m := &c.Mounts[i]
 		name := path.Clean(strings.Trim(m.Path, "/"))

@@ -20,6 +20,9 @@ import (
 //go:embed seqdav.yaml
 var config string
 
+// User is who Upload signs in as.
+const User = "demo"
+
 // Day is the day of logs that Upload sends.
 var Day = adlog.Day{Start: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC), Rows: 200_000}
 
@@ -33,8 +36,8 @@ func Prepare(state string) (string, error) {
 }
 
 // Upload sends the customer table and the logs to the server at baseURL, as any WebDAV client would.
-func Upload(ctx context.Context, baseURL string, progress func(done, total int)) error {
-	c := &client{baseURL: baseURL, made: map[string]bool{".": true}, http: http.Client{Transport: &http.Transport{}}}
+func Upload(ctx context.Context, baseURL, password string, progress func(done, total int)) error {
+	c := &client{baseURL: baseURL, password: password, made: map[string]bool{".": true}, http: http.Client{Transport: &http.Transport{}}}
 	defer c.http.CloseIdleConnections()
 	customers := []byte("customer_id\tname\n")
 	for id := 1; id <= adlog.Customers; id++ {
@@ -55,9 +58,9 @@ func Upload(ctx context.Context, baseURL string, progress func(done, total int))
 }
 
 type client struct {
-	http    http.Client
-	baseURL string
-	made    map[string]bool // folders
+	http              http.Client
+	baseURL, password string
+	made              map[string]bool // folders
 }
 
 func (c *client) put(ctx context.Context, name string, text []byte) error {
@@ -83,6 +86,7 @@ func (c *client) send(ctx context.Context, method, name string, body []byte) err
 	if err != nil {
 		return err
 	}
+	req.SetBasicAuth(User, c.password)
 	reply, err := c.http.Do(req)
 	if err != nil {
 		return err

@@ -81,7 +81,7 @@ func withPath(ctx context.Context, file, location string, use func(target) error
 
 	f, err := tree.Open(ctx, name)
 	if errors.Is(err, fs.ErrIsDir) {
-		if f, err = tree.Open(ctx, name+".txt"); errors.Is(err, fs.ErrNotExist) {
+		if f, err = tree.Open(ctx, name+view.JobSuffix); errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("%s is a folder, and has no %s to show that it is a finished job's", location, view.SuccessFile)
 		}
 	}

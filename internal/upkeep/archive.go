@@ -78,7 +78,7 @@ func archiveState(ctx context.Context, a *archive.Archive, folder fs.Store) erro
 	entries, err := folder.List(ctx, ".")
 	for _, entry := range entries {
 		if !entry.IsDir && entry.Name != state.File && err == nil {
-			_, err = a.Put(ctx, folder, entry, path.Join(archive.StateDir, entry.Name))
+			_, err = a.Put(fs.Private(ctx), folder, entry, path.Join(archive.StateDir, entry.Name))
 		}
 	}
 	return err
@@ -99,7 +99,7 @@ func (k *Keeper) Restore(ctx context.Context, patterns []string) (count int, err
 			return err
 		}
 		return errors.Join(err, k.withState(func(folder fs.Store) error {
-			_, err := a.Restore(ctx, folder, func(name string, _ bool) string {
+			_, err := a.Restore(fs.Private(ctx), folder, func(name string, _ bool) string {
 				if path.Dir(name) != archive.StateDir {
 					return ""
 				}

@@ -4,12 +4,14 @@ import (
 	"errors"
 	"os"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/archive"
 	"github.com/seqdav/seqdav/fs/storetest"
@@ -142,4 +144,25 @@ func TestOldFilesArePacked(t *testing.T) {
 		t.Errorf("got %+v, %v", done, err)
 	}
 	wantNames(t, k.Stored, "logs", "new", "old.gz", "old.seq")
+}
+
+func TestUsersStayPrivateThroughTheArchive(t *testing.T) {
+	k, archiveDir := newKeeper(t, `[{path: "**", archive: true}]`), t.TempDir()
+	k.Archive = storetest.Local(t, archiveDir)
+	check(t, auth.OpenUsers(k.StateDir).Update(func(r *auth.Roster) error {
+		_, err := r.Add("alice")
+		return err
+	}))
+	wantArchived(t, k, 0)
+	k.StateDir = t.TempDir()
+	_, err := k.Restore(t.Context(), nil)
+	check(t, err)
+	if roster, err := auth.OpenUsers(k.StateDir).Now(); err != nil || roster.Users["alice"] == nil {
+		t.Errorf("got %+v, %v", roster, err)
+	}
+	for _, dir := range []string{k.StateDir, path.Join(archiveDir, archive.StateDir)} {
+		if info, err := os.Stat(path.Join(dir, auth.UsersFile)); err != nil || info.Mode().Perm() != 0o600 && runtime.GOOS != "windows" {
+			t.Errorf("in %s: %v, %v", dir, info, err)
+		}
+	}
 }

@@ -47,7 +47,7 @@ var operations = []struct {
 	{http.MethodPost, "/query", (*api).query},
 }
 
-// New returns the handler for all that is under /-/.
+// New returns the handler for all that is under /-/. Each request must have its auth.Caller.
 func New(datasets *aggregator.Aggregator, queue *jobs.Queue) http.Handler {
 	a, mux := &api{datasets, queue, make(chan struct{}, 1)}, http.NewServeMux()
 	for _, op := range operations {
@@ -59,8 +59,8 @@ func New(datasets *aggregator.Aggregator, queue *jobs.Queue) http.Handler {
 			}
 		})
 	}
-	mux.Handle("GET /"+fs.OwnDir+"/metrics", a.metrics())
-	return http.NewCrossOriginProtection().Handler(mux)
+	mux.HandleFunc("GET /"+fs.OwnDir+"/metrics", a.metrics)
+	return mux
 }
 
 func (a *api) describe(w http.ResponseWriter, _ *http.Request) error {
@@ -81,6 +81,8 @@ func writeError(w http.ResponseWriter, r *http.Request, err error) {
 	case refused.status != 0:
 	case errors.Is(err, jobs.ErrUnknown), errors.Is(err, aggregator.ErrUnknownName):
 		refused.status = http.StatusNotFound
+	case errors.Is(err, fs.ErrPermission):
+		refused.status = http.StatusForbidden
 	case errors.Is(err, jobs.ErrFull):
 		refused.status = http.StatusTooManyRequests
 	case errors.As(err, new(*aggregator.SQLError)):

@@ -25,6 +25,7 @@ import (
 	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/duckdb"
 	"github.com/seqdav/seqdav/aggregator/jobs"
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/storetest"
 )
@@ -33,6 +34,7 @@ var check = storetest.Check
 
 const pipeline = `
 sources: {ad: {files: "logs/*", time: ts, columns: {ts: timestamp, cost: int}}}
+lookups: {rates: {file: rates.tsv, key: id}}
 datasets:
   hourly: {from: ad, every: hour, deadline: 1h, sql: "select sum(cost) as cost from ad, range((select if(max(cost) = 99, 1e14, 1)::bigint from ad))"}
   daily: {from: hourly, every: day, sql: select sum(cost) as cost from hourly}
@@ -46,6 +48,7 @@ type rig struct {
 	router          routers.Router
 	handler         http.Handler
 	stop            func()
+	caller          *auth.Caller
 }
 
 func loadDescription(t *testing.T) *openapi3.T {
@@ -58,7 +61,7 @@ func loadDescription(t *testing.T) *openapi3.T {
 func newRig(t *testing.T) *rig {
 	router, err := legacy.NewRouter(loadDescription(t))
 	check(t, err)
-	r := &rig{T: t, stored: storetest.Local(t, t.TempDir()), history: storetest.Local(t, t.TempDir()), router: router}
+	r := &rig{T: t, stored: storetest.Local(t, t.TempDir()), history: storetest.Local(t, t.TempDir()), router: router, caller: auth.Anyone}
 	r.start()
 	return r
 }
@@ -86,7 +89,7 @@ func (r *rig) start() {
 
 func (r *rig) do(status int, method, path, body string, headers ...string) string {
 	r.Helper()
-	req, reply := httptest.NewRequest(method, path, strings.NewReader(body)), httptest.NewRecorder()
+	req, reply := httptest.NewRequestWithContext(auth.WithCaller(r.Context(), r.caller), method, path, strings.NewReader(body)), httptest.NewRecorder()
 	req.Header.Set("Content-Type", "application/json")
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
@@ -249,4 +252,59 @@ func TestQuery(t *testing.T) {
 	}
 	r.do(http.StatusBadRequest, http.MethodPost, Prefix+"/query", `{"sql": "from glob('*')"}`)
 	r.do(http.StatusBadRequest, http.MethodPost, Prefix+"/query", `{"sql": "select error('no') from ad"}`)
+}
+
+func signedIn(t *testing.T, allow ...string) *auth.Caller {
+	users, request := auth.OpenUsers(t.TempDir()), httptest.NewRequest(http.MethodGet, "https://host/", nil)
+	check(t, users.Update(func(r *auth.Roster) error {
+		r.Users["u"] = &auth.User{Allow: allow}
+		token, err := r.Users["u"].AddToken("u", "t", false)
+		request.Header.Set("Authorization", "Bearer "+token)
+		return err
+	}))
+	gate, err := auth.NewGate(auth.Config{}, users)
+	check(t, err)
+	caller, err := gate.SignIn(request)
+	check(t, err)
+	return caller
+}
+
+func TestPermissions(t *testing.T) {
+	r := newRig(t)
+	storetest.Put(t, r.stored, "logs/a", "2026-03-02 05:00:00\t1\n")
+	storetest.Put(t, r.stored, "rates.tsv", "id\n1\n")
+	all, daily := r.run(`{}`).ID, r.run(`{"datasets": ["daily"]}`).ID
+	roles := []string{"read", "read=reports/daily.txt", "read=reports/daily/2026", "read=logs/?", "read=logs/*", "write", "jobs=reports/daily", "jobs"}
+	for _, c := range []struct{ request, body, allowed string }{
+		{"GET /datasets/daily", "", "xx....xx"},
+		{"GET /datasets/hourly", "", "x......x"},
+		{"GET /jobs/" + all, "", ".......x"},
+		{"GET /jobs/" + daily, "", "......xx"},
+		{"POST /jobs/" + all + "/stop", "", ".......x"},
+		{"POST /jobs", `{}`, ".......x"},
+		{"POST /jobs", `{"datasets": ["daily"]}`, "......xx"},
+		{"POST /jobs", `{"datasets": ["daily", "other"]}`, ".......x"},
+		{"POST /query", `{"sql": "from daily"}`, "xx......"},
+		{"POST /query", `{"sql": "select cost as hourly from daily"}`, "xx......"},
+		{"POST /query", `{"sql": "from daily where exists (from \"HOURLY\")"}`, "x......."},
+		{"POST /query", `{"sql": "from rates"}`, "x......."},
+		{"POST /query", `{"sql": "from ad"}`, "x..xx..."},
+	} {
+		for i, role := range roles {
+			method, path, _ := strings.Cut(c.request, " ")
+			status := map[bool]int{true: http.StatusAccepted, false: http.StatusOK}[c.request == "POST /jobs"]
+			if r.caller = signedIn(t, role); c.allowed[i] == '.' {
+				status = http.StatusForbidden
+			}
+			r.do(status, method, Prefix+path, c.body)
+		}
+	}
+	storetest.Put(t, r.stored, "logs/longer", "2026-03-02 05:00:00\t1\n")
+	r.caller = signedIn(t, "read=logs/?", "read=reports/daily")
+	r.do(http.StatusForbidden, http.MethodPost, Prefix+"/query", `{"sql": "from ad"}`)
+	for _, path := range []string{Prefix + "/datasets", Prefix + "/jobs", "/-/metrics"} {
+		if got := r.do(http.StatusOK, http.MethodGet, path, ""); strings.Contains(got, `"other"`) || strings.Contains(got, all) {
+			t.Errorf("%s tells of more: %.500s", path, got)
+		}
+	}
 }

@@ -66,6 +66,9 @@ func (a *api) summarize(status aggregator.Status) dataset {
 func (a *api) datasets(ctx context.Context) ([]dataset, error) {
 	all := []dataset{}
 	for _, name := range a.aggregator.Names() {
+		if !a.mayKnow(ctx, name) {
+			continue
+		}
 		status, err := a.aggregator.Status(ctx, name)
 		if err != nil {
 			return nil, err
@@ -84,6 +87,9 @@ func (a *api) listDatasets(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *api) getDataset(w http.ResponseWriter, r *http.Request) error {
+	if !a.mayKnow(r.Context(), r.PathValue("name")) {
+		return errForbidden
+	}
 	status, err := a.aggregator.Status(r.Context(), r.PathValue("name"))
 	if err != nil {
 		return err

@@ -2,18 +2,23 @@ package api
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/seqdav/seqdav/aggregator/jobs"
 )
 
-func (a *api) listJobs(w http.ResponseWriter, _ *http.Request) error {
-	return writeJSON(w, http.StatusOK, map[string][]jobs.Job{"jobs": a.queue.List()})
+func (a *api) listJobs(w http.ResponseWriter, r *http.Request) error {
+	visible := slices.DeleteFunc(a.queue.List(), func(job jobs.Job) bool { return !a.mayRun(r.Context(), job.Request) })
+	return writeJSON(w, http.StatusOK, map[string][]jobs.Job{"jobs": visible})
 }
 
 func (a *api) startJob(w http.ResponseWriter, r *http.Request) error {
 	request, err := readJSON[jobs.Request](w, r)
 	if err != nil {
 		return err
+	}
+	if !a.mayRun(r.Context(), request) {
+		return errForbidden
 	}
 	if err := a.aggregator.CheckOptions(request.Options()); err != nil {
 		return refusal{err, http.StatusBadRequest}
@@ -26,8 +31,16 @@ func (a *api) startJob(w http.ResponseWriter, r *http.Request) error {
 	return writeJSON(w, http.StatusAccepted, job)
 }
 
-func (a *api) getJob(w http.ResponseWriter, r *http.Request) error {
+func (a *api) findJob(r *http.Request) (jobs.Job, error) {
 	job, err := a.queue.Get(r.PathValue("id"))
+	if err == nil && !a.mayRun(r.Context(), job.Request) {
+		err = errForbidden
+	}
+	return job, err
+}
+
+func (a *api) getJob(w http.ResponseWriter, r *http.Request) error {
+	job, err := a.findJob(r)
 	if err != nil {
 		return err
 	}
@@ -35,7 +48,10 @@ func (a *api) getJob(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *api) stopJob(w http.ResponseWriter, r *http.Request) error {
-	job, err := a.queue.Stop(r.Context(), r.PathValue("id"))
+	job, err := a.findJob(r)
+	if err == nil {
+		job, err = a.queue.Stop(r.Context(), job.ID)
+	}
 	if err != nil {
 		return err
 	}

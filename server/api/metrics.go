@@ -3,14 +3,10 @@ package api
 import (
 	"context"
 	"net/http"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
-
-const scrapeTimeout = time.Minute
 
 var (
 	jobsEnded      = prometheus.NewDesc("seqdav_jobs_total", "Jobs that have ended.", []string{"state"}, nil)
@@ -20,14 +16,18 @@ var (
 	deadlineMissed = prometheus.NewDesc("seqdav_dataset_deadline_missed", "1 if the dataset misses its deadline.", []string{"dataset"}, nil)
 )
 
-func (a *api) metrics() http.Handler {
+// metrics has those of the datasets that the caller may know of.
+func (a *api) metrics(w http.ResponseWriter, r *http.Request) {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collector{a})
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+	registry.MustRegister(collector{a, r.Context()})
+	promhttp.HandlerFor(prometheus.Gatherers{prometheus.DefaultGatherer, registry}, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 }
 
 // A collector works the metrics out when they are asked for.
-type collector struct{ *api }
+type collector struct {
+	*api
+	request context.Context
+}
 
 // Describe leaves them unchecked, since they come and go.
 func (collector) Describe(chan<- *prometheus.Desc) {}
@@ -40,9 +40,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	for state, count := range c.queue.Ended() {
 		out <- prometheus.MustNewConstMetric(jobsEnded, prometheus.CounterValue, float64(count), string(state))
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
-	defer cancel()
-	datasets, err := c.datasets(ctx)
+	datasets, err := c.datasets(c.request)
 	gauge(statusKnown, oneIf[err == nil])
 	for _, d := range datasets {
 		for state, count := range d.States {

@@ -5,6 +5,9 @@ info:
   description: Jobs, datasets and queries. A period is on the clock of the configured zone, and any other time is in UTC.
 servers:
   - url: /-/api/v1
+security:
+  - token: []
+  - password: []
 paths:
   /openapi.yaml:
     get:
@@ -124,6 +127,9 @@ paths:
         "400": {$ref: "#/components/responses/Error"}
         default: {$ref: "#/components/responses/Error"}
 components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+    password: {type: http, scheme: basic, description: Digest and Negotiate work too. A refused sign-in gets 401 and plain text.}
   responses:
     Job: {description: The job, content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
     Error:

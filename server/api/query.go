@@ -13,7 +13,9 @@ import (
 	"time"
 
 	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/server"
 )
 
 const (
@@ -27,6 +29,9 @@ func (a *api) query(w http.ResponseWriter, r *http.Request) error {
 	request, err := readJSON[struct{ SQL string }](w, r)
 	if err != nil {
 		return err
+	}
+	if !auth.CallerOf(r.Context()).MayReach(auth.Read, ".") {
+		return errForbidden
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), queryTimeout)
 	defer cancel()
@@ -55,16 +60,19 @@ func (a *api) runQuery(ctx context.Context, w http.ResponseWriter, sql string, a
 		sink, kind, end = aggregator.TextSink(out), textType+"; charset=utf-8", ""
 	}
 	begun := false
-	err := a.aggregator.Query(ctx, sql, aggregator.Sink{Row: sink.Row, Columns: func(columns []reports.Column) error {
-		begun = true
-		w.Header().Set("Content-Type", kind)
-		return sink.Columns(columns)
-	}}, func(warning error) {
+	query := aggregator.Query{SQL: sql, MayRead: func(name string) bool { return server.MayReadFile(auth.CallerOf(ctx), name) }}
+	query.Warn = func(warning error) {
 		if len(warnings) < mostWarnings {
 			warnings = append(warnings, warning.Error())
 			w.Header().Add("Seqdav-Warning", strconv.QuoteToASCII(warning.Error()))
 		}
-	})
+	}
+	err := a.aggregator.Query(ctx, query, aggregator.Sink{Row: sink.Row, Columns: func(columns []reports.Column) error {
+		begun = true
+		w.Header().Set("Content-Type", kind)
+		w.WriteHeader(http.StatusOK)
+		return sink.Columns(columns)
+	}})
 	if err != nil && begun {
 		panic(http.ErrAbortHandler) // or the rows so far would pass for all
 	}

@@ -13,10 +13,13 @@ import (
 	"github.com/seqdav/seqdav/fs"
 )
 
-// MaxLocks is the most that can be held at once.
-const MaxLocks = 10_000
+// The most locks that can be held at once, in all and by one user.
+const (
+	MaxLocks     = 10_000
+	MaxUserLocks = 2_000
+)
 
-// ErrTooManyLocks refuses a lock past MaxLocks.
+// ErrTooManyLocks refuses a lock past those limits.
 var ErrTooManyLocks = errors.New("too many locks are held")
 
 // A Lock is a write lock.
@@ -27,6 +30,7 @@ type Lock struct {
 	Deep    bool      `json:"deep"`
 	Shared  bool      `json:"shared"`
 	Owner   string    `json:"owner"` // XML
+	User    string    `json:"user"`  // who may use the token
 	Expires time.Time `json:"expires"`
 }
 
@@ -75,6 +79,12 @@ func (t *Locks) find(wanted func(*Lock) bool) (found []Lock) {
 // Put adds or renews a lock, and forgets those that have expired.
 func (t *Locks) Put(l Lock) error {
 	now := time.Now()
+	others := t.find(func(other *Lock) bool {
+		return other.User == l.User && other.Token != l.Token && other.Expires.After(now)
+	})
+	if l.User != "" && len(others) >= MaxUserLocks {
+		return ErrTooManyLocks
+	}
 	return t.change(func(other *Lock) bool { return other.Expires.Before(now) }, l)
 }
 

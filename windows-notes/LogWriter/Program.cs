@@ -1,9 +1,10 @@
 // Writes sample events (ts, customer_id, cost) from several threads:
 //
-//     dotnet run -- http://127.0.0.1:8080/logs/ 10000
+//     SEQDAV_TOKEN=seqdav_... dotnet run -- http://127.0.0.1:8080/logs/ 10000
 
 using System;
 using System.Net.Http;
+using System.Net.Http.Headers;
 using System.Threading.Tasks;
 using Seqdav;
 
@@ -14,6 +15,8 @@ if (args.Length != 2 || !int.TryParse(args[1], out var events))
 }
 
 using var http = new HttpClient();
+// With the header set by hand, no upload is first sent in vain to learn that it needs one.
+http.DefaultRequestHeaders.Authorization = new AuthenticationHeaderValue("Bearer", Environment.GetEnvironmentVariable("SEQDAV_TOKEN"));
 var log = new LogWriter(http, new Uri(args[0]), TimeSpan.FromSeconds(5), Console.Error.WriteLine);
 Parallel.For(0, events, i => log.Write(DateTimeOffset.Now, 1 + i % 3, 0.25m));
 log.Close(TimeSpan.FromMinutes(1));
