@@ -157,3 +157,49 @@ func BenchmarkAggregateMemory(b *testing.B) {
 	figures["time-ratio"] = figures["s-10x"] / figures["s-1x"]
 	report(b, figures)
 }
+
+// BenchmarkBesideAJob compares requests during the first build of the forty datasets with those after it.
+func BenchmarkBesideAJob(b *testing.B) {
+	dir, size := benchLog(b, "snappy")
+	s := newBenchShare(b, fmt.Sprintf("mounts: [{path: bench, root: %s}]", dir))
+	s.write(b, 2, logRows, nil)
+	check(b, os.WriteFile(filepath.Join(s.root, "small"), make([]byte, 4096), 0o600))
+	server := serveOpenly(b, "--config", s.config)
+	isRunning := func() bool { return strings.Contains(string(server.get(b, "-/api/v1/jobs")), `"running"`) }
+	measure := func() (seconds, perSecond float64) {
+		return median(3, func() { server.download(b, "bench/snappy.txt", size) }), rate(b, server.url+"/small", "")
+	}
+	eventually(b, "the job runs", isRunning)
+	busySeconds, busyRate := measure()
+	if !isRunning() {
+		b.Fatal("the job ended too soon")
+	}
+	eventually(b, "the job ends", func() bool { return !isRunning() })
+	seconds, perSecond := measure()
+	report(b, map[string]float64{"download-share": seconds / busySeconds, "small-share": busyRate / perSecond})
+}
+
+// BenchmarkAdHoc times grep beside GNU grep, and a query, on the log.
+func BenchmarkAdHoc(b *testing.B) {
+	dir, _ := benchLog(b, "snappy")
+	for _, c := range []struct{ name, flags, pattern string }{{"literal", "-c", "sport/777"}, {"anycase", "-ci", "Sport/777"}, {"regexp", "-c", "(news|shop).*cars/77[0-9]"}} {
+		b.Run(c.name, func(b *testing.B) {
+			var got, want []byte
+			ours := median(3, func() { got = output(b, seqdav(b, "grep", c.flags, c.pattern, dir+"/snappy.txt.seq")) })
+			gnu := median(3, func() { want = output(b, exec.Command(tool(b, "grep"), "-E", c.flags, c.pattern, dir+"/plain.txt")) })
+			if string(got) != string(want) {
+				b.Fatalf("it counted %s, and grep %s", got, want)
+			}
+			report(b, map[string]float64{"s": ours, "grep-s": gnu, "x-grep": gnu / ours})
+		})
+	}
+	s := newBenchShare(b, "")
+	s.write(b, 2, logRows, nil)
+	s.run(b, "hourly29: 24 written")
+	for _, c := range []struct{ name, where string }{{"day", "true"}, {"hour", "date_trunc('hour', ts) = '2026-03-02 05:00'"}} {
+		b.Run(c.name, func(b *testing.B) {
+			sql := "select country, count(*), sum(cost) from ad where " + c.where + " group by all"
+			report(b, map[string]float64{"s": median(3, func() { output(b, seqdav(b, "query", "--config", s.config, sql)) })})
+		})
+	}
+}

@@ -108,3 +108,20 @@ func TestHadoopReadsWhatWeWrite(t *testing.T) {
 		t.Errorf("Hadoop read %d bytes, want %d times %d", len(got), len(codecs), len(text))
 	}
 }
+
+func TestTablesThatSparkWroteAreSources(t *testing.T) {
+	root := t.TempDir()
+	spark := java(t, "-Duser.timezone=Europe/Berlin", "-Dderby.stream.error.file="+os.DevNull, "--add-opens=java.base/java.net=ALL-UNNAMED",
+		"--add-opens=java.base/sun.nio.ch=ALL-UNNAMED", "--add-opens=java.base/sun.util.calendar=ALL-UNNAMED", "testdata/Tables.java", root)
+	spark.Env = append(os.Environ(), "SPARK_LOCAL_IP=127.0.0.1")
+	output(t, spark)
+	const source = `{files: %s/**, format: hive, time: ts, columns: {ts: timestamp, price: decimal, note: text, n: int, f: float, dt: date}}`
+	config := configFile(t, "root: %s\ntimezone: Europe/Berlin\nsources: {parquet: "+source+", text: "+source+"}", root, "parquet", "text")
+	const want = "ts\tprice\tnote\tn\tf\tdt\n" +
+		"2026-03-02 23:30:00.123456\t-12345678901234567890.5\té\t-3\t0.1\t2026-03-02\n" + "2026-07-01 00:00:00\t\t\t\t\t2026-07-01\n"
+	for _, table := range []string{"parquet", "text"} {
+		if got := string(output(t, seqdav(t, "query", "--config", config, "from "+table+" order by ts"))); got != want {
+			t.Errorf("%s: got %q", table, got)
+		}
+	}
+}

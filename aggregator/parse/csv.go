@@ -52,21 +52,36 @@ func (f *Format) fit(sample []byte, separator rune) (fit int) {
 	}
 	err := newParser(f, "").read(records, func(row *Row) error {
 		if row.Fault == nil {
-			fit++
+			fit += 100
+		} else if !errors.Is(row.Fault, errMisfit) && !errors.As(row.Fault, new(*csv.ParseError)) {
+			fit++ // it has the right fields, so its message is the one to give
 		}
 		return nil
 	})
 	if err != nil {
-		return 1 // it found a header, so its message is the one to give
+		return 1 // likewise, since it found a header
 	}
-	return 2 * fit
+	return fit
+}
+
+// isSpaced reports whether a file is typed with a space after each separator, as in "a, b, c".
+func isSpaced(sample []byte, separator rune) bool {
+	for line := range strings.Lines(string(sample)) {
+		if count := strings.Count(line, string(separator)); count > 0 && line[0] != '#' {
+			return separator > ' ' && strings.Count(line, string(separator)+" ") == count
+		}
+	}
+	return false
 }
 
 func quotedRecords(r io.Reader, separator rune) iter.Seq2[*record, error] {
 	return func(yield func(*record, error) bool) {
-		allowance := &io.LimitedReader{R: r}
+		text := bufio.NewReader(r)
+		sample, _ := text.Peek(text.Size()) // the decoder gives its error again
+		allowance := &io.LimitedReader{R: text}
 		rows := csv.NewReader(allowance)
 		rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord = separator, -1, true
+		rows.TrimLeadingSpace = isSpaced(sample, separator)
 		var rec record
 		for {
 			allowance.N = MaxRow

@@ -77,3 +77,12 @@ func TestDeclaredDialects(t *testing.T) {
 		}
 	}
 }
+
+func TestMessageNamesTheSetting(t *testing.T) {
+	for text, cause := range map[string]string{"a;2026-03-02;1,5": "decimal_mark", "a;02/03/2026;1": "time_format", "\xe9;2026-03-02;1": "encoding", "a|b|c": "separator"} {
+		err := logFormat(CSV).Read("", strings.NewReader(text), func(row *Row) error { return row.Fault })
+		if err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package parse
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net/url"
 	"path"
@@ -67,8 +68,10 @@ func (l *layout) fits(fields [][]byte) bool {
 	return len(fields) >= max(l.fewest, 1) && len(fields) <= len(l.fieldColumns)
 }
 
+var errMisfit = errors.New("if all rows are so, check the source's format, separator and columns")
+
 func (l *layout) misfit(fields [][]byte) error {
-	return fmt.Errorf("it has %d %s fields, not %d", len(fields), l.format.Syntax, len(l.fieldColumns))
+	return fmt.Errorf("it has %d %s fields, not %d; %w", len(fields), l.format.Syntax, len(l.fieldColumns), errMisfit)
 }
 
 // arrange returns a field for each column.

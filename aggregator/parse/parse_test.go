@@ -96,6 +96,8 @@ var logs = []struct{ syntax, text, want string }{
 	{TSV, "#Version: 1.0\n#Fields: n ts name\n1\t@\ta\n# note\tof\tthree\n\ufeff#name\tn\tts\nb\t2\t@\n", "a=1 b=2"},
 	{CSV, "#Date: 2026-03-02\nName;TS;N\n\"a;b\";@;1\nc,d,e,f;@;2\n", "a;b=1 c,d,e,f=2"},
 	{CSV, "a,b,c;@;1", "a,b,c=1"},
+	{CSV, "n, ts, name\n1, @, a\n2, @, \" b, c\"\n", "a=1  b, c=2"},
+	{CSV, "n,ts,name\n1,@, a\n", " a=1"},
 	{CSV, "sep=|\r\na|@|1\r\nb|@|x\r\n", "a=1 bad:3"},
 	{Hive, "a\tb\x01@\x011\nc\x01@\x01\\N\n", "a\tb=1 null"},
 	{JSONL, `{"n":1,"TS":"@","name":"\u00e9","more":[]}` + "\n" + `{"ts":"@","name":null}` + "\n[]\n{\n" + `{"ts":"@","name":7,"n":"2"}`, "é=1 null bad:3 bad:4 7=2"},

@@ -71,7 +71,13 @@ func (f *Format) converter(columnType string) converter {
 // withMark refuses a point where the mark is a comma, since it would group thousands.
 func (f *Format) withMark(convert converter) converter {
 	if f.DecimalMark != "," {
-		return convert
+		return func(v *Value, field []byte) error {
+			err := convert(v, field)
+			if err != nil && bytes.Contains(field, []byte(",")) {
+				err = errors.New("has a comma: declare the decimal_mark, or leave out the separators of thousands")
+			}
+			return err
+		}
 	}
 	return func(v *Value, field []byte) error {
 		if bytes.Contains(field, []byte(".")) {

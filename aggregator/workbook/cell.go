@@ -19,17 +19,31 @@ const tooLarge = 1e15
 
 var firstDate = time.Date(1900, 3, 1, 0, 0, 0, 0, time.UTC)
 
-type styles struct{ header, text, whole, date, timestamp int }
+type styles struct{ header, rightHeader, text, whole, date, timestamp int }
 
 func newStyles(book *excelize.File) (s styles, err error) {
-	add := func(format string, bold bool) int {
-		id, addErr := book.NewStyle(&excelize.Style{CustomNumFmt: &format, Font: &excelize.Font{Bold: bold, Family: "Calibri", Size: 11}})
+	add := func(format string, bold bool, align string) int {
+		id, addErr := book.NewStyle(&excelize.Style{
+			CustomNumFmt: &format, Font: &excelize.Font{Bold: bold, Family: "Calibri", Size: 11},
+			Alignment: &excelize.Alignment{Horizontal: align, Indent: map[string]int{"left": 1}[align]},
+		})
 		err = errors.Join(err, addErr)
 		return id
 	}
 	// With @, text stays text even when someone edits the cell.
-	s = styles{add("@", true), add("@", false), add("0", false), add("yyyy-mm-dd", false), add("yyyy-mm-dd hh:mm:ss", false)}
+	s = styles{
+		add("@", true, "left"), add("@", true, "right"), add("@", false, "left"),
+		add("0", false, ""), add("yyyy-mm-dd", false, ""), add("yyyy-mm-dd hh:mm:ss", false, ""),
+	}
 	return s, err
+}
+
+// headerCell stands on the same side as the values below it.
+func (s styles) headerCell(column reports.Column) excelize.Cell {
+	if column.Type == parse.Text {
+		return excelize.Cell{StyleID: s.header, Value: column.Name}
+	}
+	return excelize.Cell{StyleID: s.rightHeader, Value: column.Name}
 }
 
 // cell gives a field its type. What Excel would spoil as a number or a date stays text.

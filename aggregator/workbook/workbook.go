@@ -112,7 +112,7 @@ func writeSheet(book *excelize.File, styles styles, sheet Sheet) error {
 	}
 	cells := make([]any, len(sheet.Columns))
 	for i, width := range sheet.widths() {
-		cells[i] = excelize.Cell{StyleID: styles.header, Value: sheet.Columns[i].Name}
+		cells[i] = styles.headerCell(sheet.Columns[i])
 		err = errors.Join(err, out.SetColWidth(i+1, i+1, float64(min(max(width, 8), 60)+3)))
 	}
 	err = errors.Join(err, out.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}), out.SetRow("A1", cells))
