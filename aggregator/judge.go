@@ -1,6 +1,7 @@
 package aggregator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -34,10 +35,13 @@ func (r *run) judge(ctx context.Context, p *partition, restateFrom time.Time) er
 			return err
 		}
 		if loss == "" || inRange && r.AcceptLoss {
-			stale("its rows have changed")
+			stale(cmp.Or(waiting, loss, "its rows have changed"))
 			break
 		}
-		p.state, p.reason, p.problem = reports.Frozen, loss+waiting, inRange && (waiting != "" || r.Rebuild)
+		p.state, p.reason, p.problem = reports.Frozen, loss, inRange && (waiting != "" || r.Rebuild)
+		if waiting != "" {
+			p.reason += "; " + waiting
+		}
 		if p.Damage != "" {
 			p.reason, p.problem = p.reason+"; "+p.Damage, inRange
 		}
@@ -56,7 +60,7 @@ func (r *run) judge(ctx context.Context, p *partition, restateFrom time.Time) er
 	return nil
 }
 
-// findLoss says which rows would be lost by building p now, if any, and what waits for that.
+// findLoss says which rows would be lost by building p now, if any, and what calls for a build.
 func (r *run) findLoss(ctx context.Context, p *partition) (loss, waiting string, err error) {
 	retracted := r.retractedFrom(p)
 	if len(p.inputs) == 0 && len(retracted) == 0 && !r.findsAllLost {
@@ -69,7 +73,7 @@ func (r *run) findLoss(ctx context.Context, p *partition) (loss, waiting string,
 	m := matching{before: before, now: slices.Clone(p.inputs)}
 	byName, byFirstRow := func(in reports.Input) string { return in.Name }, func(in reports.Input) string { return fmt.Sprint(in.FirstRow) }
 	if m.pair(func(in reports.Input) string { return fmt.Sprint(in.Tally) }, anyCount); len(m.now) > 0 {
-		waiting = "; new or changed rows wait"
+		waiting = "it lacks new or changed rows of " + m.now[0].Name
 	}
 	if p.of.source == nil {
 		m.pair(byName, anyCount) // whether that may shrink was decided when it was built
@@ -79,13 +83,13 @@ func (r *run) findLoss(ctx context.Context, p *partition) (loss, waiting string,
 		others, unpaired := m.now, len(m.before)
 		m.now = retracted
 		if m.pair(byFirstRow, anyCount); len(m.before) < unpaired {
-			waiting += "; it still has the rows of a retracted log"
+			waiting = "it still has the rows of a retracted log"
 		}
 		m.now = others
 		m.pair(byName, noFewer)
 	}
 	if p.lost = m.before; len(p.lost) == 0 {
-		return "", "", nil
+		return "", waiting, nil
 	}
 	return fmt.Sprintf("%s gave it %d rows, and is gone or gives fewer", p.lost[0].Name, p.lost[0].Rows), waiting, nil
 }

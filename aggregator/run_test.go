@@ -7,6 +7,7 @@ import (
 	iofs "io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -32,7 +33,8 @@ func TestRowsDecideWhatIsBuilt(t *testing.T) {
 	}
 
 	r.put("logs/late.log", rows("02 05:30 2 100"))
-	if stale := r.runWith(aggregator.Options{DryRun: true}, 0).Datasets; len(stale[0].NotFresh) != 1 || len(stale[1].NotFresh) != 1 {
+	if stale := r.runWith(aggregator.Options{DryRun: true}, 0).Datasets; len(stale[0].NotFresh) != 1 || len(stale[1].NotFresh) != 1 ||
+		!strings.Contains(stale[0].NotFresh[0].Reason, "logs/late.log") {
 		t.Errorf("the dry run found %+v", stale)
 	}
 	r.runWith(aggregator.Options{Datasets: []string{"hourly"}}, 1)

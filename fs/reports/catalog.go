@@ -71,7 +71,11 @@ func (p *Partition) PartName(part Part) string {
 // Partitions returns the partitions at or below dir, in time order.
 func (c *Catalog) Partitions(ctx context.Context, dir string) ([]*Partition, error) {
 	var found []*Partition
-	err := c.walk(ctx, dir, time.Time{}, c.knownOf(dir), &found)
+	known := c.knownOf(dir)
+	err := c.walk(ctx, dir, time.Time{}, known, &found)
+	if known.Len() == 0 {
+		c.datasets.CompareAndDelete(datasetOf(dir), known) // or each name that a client makes up would stay
+	}
 	return found, err
 }
 

@@ -39,12 +39,17 @@ type remembered struct {
 	Manifest  string // its version
 }
 
-// knownOf takes a dataset's folder, or one in it.
-func (m *memory) knownOf(dir string) known {
+// datasetOf takes a dataset's folder, or one in it.
+func datasetOf(dir string) string {
 	elements := strings.Split(dir, "/")
 	if period := slices.IndexFunc(elements, isDigits); period >= 0 {
-		dir = strings.Join(elements[:period], "/")
+		return strings.Join(elements[:period], "/")
 	}
+	return dir
+}
+
+func (m *memory) knownOf(dir string) known {
+	dir = datasetOf(dir)
 	file := ""
 	if m.dir != "" {
 		file = filepath.Join(m.dir, fs.Digest(dir))
@@ -88,6 +93,9 @@ func (k known) remember(p *Partition, date time.Time) {
 
 // Remember notes a partition that the holder of the lock has finished changing.
 func (c *Catalog) Remember(ctx context.Context, p *Partition) error {
+	if p.Current == nil {
+		return nil
+	}
 	folder, err := c.store.Stat(ctx, p.Dir)
 	// No other writer can come within the tick of a clock that is finer than seconds.
 	if err == nil && folder.ModTime.Nanosecond() != 0 {

@@ -15,7 +15,6 @@ import (
 	"github.com/seqdav/seqdav/fs/reports"
 	"github.com/seqdav/seqdav/fs/view"
 	"github.com/seqdav/seqdav/internal/grep"
-	"github.com/seqdav/seqdav/internal/stores"
 )
 
 // WithTexts calls use with the texts that locations lead to. Each is what Cat takes, or a
@@ -29,20 +28,15 @@ func WithTexts(ctx context.Context, locations []string, use func(texts []grep.Te
 			continue
 		}
 		base, pattern := doublestar.SplitPattern(filepath.ToSlash(location))
-		folder, placeholder, err := stores.Place{Root: base + "/_"}.Split(reports.Dir)
+		opened, placeholder, err := openTree(ctx, base+"/_", location)
 		if err != nil {
 			return err
 		}
-		stored, err := folder.Open(ctx)
-		if err != nil {
-			return fmt.Errorf("cannot read %s: %w", location, err)
-		}
-		defer stored.Close()
-		tree, dir := fs.Store(stored), path.Dir(placeholder)
+		defer opened.close()
+		// To list other views would be to decode each file once more, for its size.
+		tree, dir := fs.Store(opened.stored), path.Dir(placeholder)
 		if reports.Contains(dir) {
-			views := view.New(stored, nil, "")
-			defer views.Close()
-			tree = reports.New(views)
+			tree = opened
 		}
 		files, err := view.Glob(ctx, tree, path.Join(dir, pattern), nil)
 		if err != nil {

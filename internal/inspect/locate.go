@@ -61,23 +61,40 @@ func with(ctx context.Context, location string, use func(target) error) error {
 	return withPath(ctx, file, location, use)
 }
 
+// A tree is a folder above some file, with its views.
+type tree struct {
+	*reports.Store
+	stored stores.Store
+}
+
+// openTree also returns the file's name in it. The caller must close the tree.
+func openTree(ctx context.Context, file, location string) (_ *tree, name string, _ error) {
+	// With reports/ in the store, a report's views can be named too.
+	folder, name, err := stores.Place{Root: file}.Split(reports.Dir)
+	if err != nil {
+		return nil, "", err
+	}
+	stored, err := folder.Open(ctx)
+	if err != nil {
+		return nil, "", fmt.Errorf("cannot read %s: %w", location, err)
+	}
+	return &tree{reports.New(view.New(stored, nil, "")), stored}, name, nil
+}
+
+func (t *tree) close() {
+	t.Close()
+	_ = t.stored.Close() // it was only read
+}
+
 func withPath(ctx context.Context, file, location string, use func(target) error) error {
 	if resolved, err := filepath.EvalSymlinks(file); err == nil {
 		file = resolved
 	}
-	// With reports/ in the store, a report's views can be named too.
-	folder, name, err := stores.Place{Root: file}.Split(reports.Dir)
+	tree, name, err := openTree(ctx, file, location)
 	if err != nil {
 		return err
 	}
-	stored, err := folder.Open(ctx)
-	if err != nil {
-		return fmt.Errorf("cannot read %s: %w", location, err)
-	}
-	defer stored.Close()
-	views := view.New(stored, nil, "")
-	defer views.Close()
-	tree := reports.New(views)
+	defer tree.close()
 
 	f, err := tree.Open(ctx, name)
 	if errors.Is(err, fs.ErrIsDir) {

@@ -63,14 +63,11 @@ func (k *Keeper) archive(ctx context.Context, a *archive.Archive) (int, error) {
 		incomplete[path.Dir(file.Name)] = incomplete[path.Dir(file.Name)] || err != nil
 		return copied, err
 	})
-	if err != nil {
-		return count, err
+	if err == nil {
+		// A file that the rules no longer mark is not known to be gone.
+		err = a.NoteGone(func(name string) bool { return listed[name] || !view.Settings(k.Rules, name).Archive })
 	}
-	// A file that the rules no longer mark is not known to be gone.
-	if err := a.NoteGone(func(name string) bool { return listed[name] || !view.Settings(k.Rules, name).Archive }); err != nil {
-		return count, err
-	}
-	return count, k.withState(func(folder fs.Store) error { return archiveState(ctx, a, folder) })
+	return count, errors.Join(err, k.withState(func(folder fs.Store) error { return archiveState(ctx, a, folder) }))
 }
 
 // archiveState takes the files at the top of the state folder, but for the one that a server has open.
