@@ -79,7 +79,7 @@ func (r *run) findLoss(ctx context.Context, p *partition) (loss, waiting string,
 		m.pair(byName, anyCount) // whether that may shrink was decided when it was built
 	} else {
 		m.pair(func(in reports.Input) string { return fmt.Sprint(in.FirstRow, in.Name) }, noFewer)
-		m.pair(byFirstRow, noFewer)
+		m.pair(func(in reports.Input) string { return fmt.Sprint(in.FirstRow, in.Log) }, noFewer)
 		others, unpaired := m.now, len(m.before)
 		m.now = retracted
 		if m.pair(byFirstRow, anyCount); len(m.before) < unpaired {

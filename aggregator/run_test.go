@@ -122,6 +122,17 @@ func TestReportNeverShrinksByAccident(t *testing.T) {
 	r.wantStates("hourly", "frozen", "fresh")
 }
 
+// Two servers may well write the same line at the top of the hour.
+func TestAnotherLogIsNotTakenForOneThatIsGone(t *testing.T) {
+	r := newRig(t, pipeline)
+	r.put("logs/a.log", rows("02 04:10 1 1", "02 05:00 1 0", "02 05:10 1 10"))
+	r.run(3)
+	r.remove("logs/a.log")
+	r.put("logs/b.log", rows("02 03:10 1 100", "02 05:00 1 0", "02 05:20 1 1000"))
+	r.runFails("reports/hourly/2026/03/02/05 is frozen")
+	r.want("daily.txt", dailyHeader+"02 00:00 Acme 111|")
+}
+
 func TestEditDoesNotRestateOldInvoices(t *testing.T) {
 	r := newRig(t, pipeline)
 	r.put("logs/a.log", rows("01 05:10 1 1", "02 05:10 1 2", "09 05:10 1 3"))

@@ -93,7 +93,10 @@ func (h *history) send(method, name, body string, headers ...string) {
 func (h *history) upload() {
 	log := &modelLog{name: fmt.Sprintf("logs/%x.log", h.random.Uint64()), events: h.newEvents()}
 	if len(h.logs) > 0 && h.random.IntN(8) == 0 && !h.logs[0].gone && !h.logs[0].retracted {
-		log.events = append(log.events, h.logs[0].events...) // the same rows in another log count again
+		// The same rows in another log count again. With none of its own beside them, they could be rows that have moved.
+		for _, e := range h.logs[0].events {
+			log.events = append(log.events, e, event{e.at, e.customer, e.client, 1 + h.random.IntN(1e9)})
+		}
 	}
 	h.logs = append(h.logs, log)
 	h.send(http.MethodPut, log.name, logText(log.events))
@@ -104,8 +107,8 @@ func (h *history) step() {
 	action := []string{"upload", "upload", "upload", "upload again", "append", "append", "rename", "pack", "delete", "retract"}[h.random.IntN(10)]
 	switch {
 	case action == "upload" || log.retracted:
-		action = "upload"
 		h.upload()
+		action, log = "upload", h.logs[len(h.logs)-1]
 	case log.gone && action == "retract" && !log.renamed && h.isServed(log):
 		action, log.retracted = "retract what is gone", true
 		h.command(false, "retract", log.name)
