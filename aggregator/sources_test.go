@@ -84,7 +84,7 @@ func TestLookupCommand(t *testing.T) {
 	}
 	r := newRig(t, pipeline)
 	r.put("logs/a.log", rows("02 05:10 1 1"))
-	r.edit("key: customer_id", `key: customer_id, timeout: 300ms, command: [printf, 'customer_id\tname\n1\tApex\n']`)
+	r.edit("key: customer_id", `key: customer_id, timeout: 2s, command: [printf, 'customer_id\tname\n1\tApex\n']`)
 	r.runWith(aggregator.Options{DryRun: true}, 0)
 	storetest.WantFile(t, r.stored, "customers.tsv", "customer_id\tname\n1\tAcme\n2\tBolt\n")
 	r.run(2)

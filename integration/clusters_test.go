@@ -169,7 +169,16 @@ func startS3(t testing.TB) string {
 		_, err := awss3.NewFromConfig(c, func(o *awss3.Options) { o.UsePathStyle = true }).CreateBucket(t.Context(), &awss3.CreateBucketInput{Bucket: new("bucket")})
 		return err == nil
 	})
-	waitUntilWritable(t, openS3(t, bucket))
+	s := openS3(t, bucket)
+	waitUntilWritable(t, s)
+	// Just after its start, SeaweedFS can leave a conditional PUT unanswered.
+	eventually(t, "a lock can be taken", func() bool {
+		_, unlock, err := s.Lock(t.Context(), fs.TempName("probe"))
+		if err == nil {
+			unlock()
+		}
+		return err == nil
+	})
 	return bucket
 }
 

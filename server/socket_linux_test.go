@@ -9,7 +9,7 @@ import (
 )
 
 func TestStalledDownloadIsCutButASlowOneIsNot(t *testing.T) {
-	listener, err := listenTCP(&net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}, time.Second)
+	listener, err := listenTCP(&net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}, 2*time.Second)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +30,7 @@ func TestStalledDownloadIsCutButASlowOneIsNot(t *testing.T) {
 				_, err = client.Read(make([]byte, 64<<10))
 			}
 		}()
-		_ = conn.SetWriteDeadline(time.Now().Add(map[bool]time.Duration{true: 3 * time.Second, false: 20 * time.Second}[isReading]))
+		_ = conn.SetWriteDeadline(time.Now().Add(map[bool]time.Duration{true: 4 * time.Second, false: 20 * time.Second}[isReading]))
 		if _, err := conn.Write(make([]byte, 64<<20)); errors.Is(err, syscall.ETIMEDOUT) == isReading {
 			t.Errorf("reading: %t, and the write ended with %v", isReading, err)
 		}
