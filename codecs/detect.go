@@ -1,6 +1,7 @@
 package codecs
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -10,6 +11,9 @@ import (
 
 // SeqSuffix ends the name of a SequenceFile.
 const SeqSuffix = ".seq"
+
+// ErrForeign is in the FormatError for a file of a binary format that has no text, such as Parquet.
+var ErrForeign = errors.New("which is not supported")
 
 // Suffixes returns the suffixes of the files that are decoded, SeqSuffix first.
 func Suffixes() []string {
@@ -27,7 +31,7 @@ func (d *Decoder) detect() (err error) {
 	case strings.HasSuffix(d.name, SeqSuffix), len(head) > 3 && head[:3] == seqfile.Magic && head[3] < '\t':
 		return d.openSeq()
 	case kind != "":
-		return fmt.Errorf("this is %s, which is not supported", kind)
+		return fmt.Errorf("this is %s, %w", kind, ErrForeign)
 	case strings.HasPrefix(head, "\x1f\x8b"):
 		d.Codec = compress.Gzip
 	case d.Codec == nil:

@@ -162,3 +162,13 @@ func TestRuleCreatesParents(t *testing.T) {
 		t.Errorf("the folder holds %s", r.onDisk())
 	}
 }
+
+func TestParquetLogIsNotReplaced(t *testing.T) {
+	r := newRig(t)
+	const stored = "PAR1\x15 rows PAR1"
+	r.put("logs/a.parquet", stored)
+	r.want(204, "PUT /logs/a.parquet", stored)
+	r.want(409, "PUT /logs/a.parquet", "PAR1\x15 other rows PAR1")
+	r.want(409, "PUT /logs/a.parquet", "")
+	r.wantText("/logs/a.parquet", stored)
+}

@@ -1,12 +1,14 @@
 package parse
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 )
 
 // ParquetMagic begins and ends a Parquet file.
@@ -27,6 +29,9 @@ func (f *Format) ReadParquet(name string, stored io.ReaderAt, size int64, use fu
 			err = blame(fmt.Errorf("%v", cause))
 		}
 	}()
+	if err := checkFooter(source, size); err != nil {
+		return blame(err)
+	}
 	file, err := parquet.OpenFile(source, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(256<<10))
 	if err != nil {
 		return blame(err)
@@ -62,6 +67,25 @@ func (f *Format) ReadParquet(name string, stored io.ReaderAt, size int64, use fu
 	}
 }
 
+const largestFooter = 64 << 20
+
+// checkFooter passes over the footer once. The library allocates whatever its lengths claim, which can end the process.
+func checkFooter(file io.ReaderAt, size int64) error {
+	var end [8]byte
+	if _, err := file.ReadAt(end[:], size-int64(len(end))); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	length := int64(binary.LittleEndian.Uint32(end[:]))
+	if string(end[4:]) != ParquetMagic || length > min(size, largestFooter) {
+		return errors.New("it is cut or encrypted, or its footer is damaged")
+	}
+	footer := make([]byte, length)
+	if _, err := file.ReadAt(footer, size-int64(len(end))-length); err != nil {
+		return err
+	}
+	return thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(footer)).Decode(new(struct{}))
+}
+
 // A watchedReader tells a failure of the store from damage to a file.
 type watchedReader struct {
 	io.ReaderAt
@@ -69,6 +93,9 @@ type watchedReader struct {
 }
 
 func (w *watchedReader) ReadAt(p []byte, offset int64) (int, error) {
+	if offset < 0 {
+		return 0, errors.New("a length in it is wrong")
+	}
 	n, err := w.ReaderAt.ReadAt(p, offset)
 	if err != nil && !errors.Is(err, io.EOF) {
 		w.err = err

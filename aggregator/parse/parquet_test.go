@@ -21,6 +21,7 @@ func FuzzParquet(f *testing.F) {
 	}
 	whole := stored.String()
 	f.Add(whole)
+	f.Add("PAR1\x29\xfc\xff\xff\xff\xff\x07\x07\x00\x00\x00PAR1") // a schema of two billion fields
 	f.Fuzz(func(t *testing.T, content string) {
 		var sum int64
 		err := logFormat(Parquet).ReadParquet("", bytes.NewReader([]byte(content)), int64(len(content)), func(row *Row) error {

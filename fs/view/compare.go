@@ -31,7 +31,7 @@ const (
 	Unreadable // the old one is damaged, and the new one begins with as much as can be read of it
 )
 
-// Compare decodes two files. A new text that is damaged or missing differs.
+// Compare decodes two files, or takes the bytes of one that has no text. A new text that is damaged or missing differs.
 func Compare(ctx context.Context, s fs.Store, old, fresh Text) (relation Relation, err error) {
 	read := func(t Text, use func(io.Reader) error) error {
 		f, err := s.Open(ctx, t.Stored)
@@ -42,7 +42,10 @@ func Compare(ctx context.Context, s fs.Store, old, fresh Text) (relation Relatio
 			return err
 		}
 		defer f.Close()
-		return ReadText(ctx, cmp.Or(t.As, t.Stored), f, t.Layout, use)
+		if err = ReadText(ctx, cmp.Or(t.As, t.Stored), f, t.Layout, use); errors.Is(err, codecs.ErrForeign) {
+			return use(io.NewSectionReader(f, 0, f.Info().Size))
+		}
+		return err
 	}
 	err = read(old, func(oldText io.Reader) error {
 		relation = Differs
