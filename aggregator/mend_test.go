@@ -65,6 +65,18 @@ func TestRetractLosesNoOtherLog(t *testing.T) {
 	r.want("daily.txt", dailyHeader+"01 00:00 Acme 1|02 00:00 Acme 10|")
 }
 
+func TestRetractALaterLogOfTheSameName(t *testing.T) {
+	r := newRig(t, pipeline)
+	r.put("logs/a.log", rows("02 05:10 1 1"))
+	for _, cost := range []string{"10", "100"} {
+		r.put("logs/app.log", rows("02 05:20 1 "+cost))
+		r.run(2)
+		r.remove("logs/app.log")
+		check(t, r.retract("logs/app.log"))
+		r.want("daily.txt", dailyHeader+"02 00:00 Acme 1|")
+	}
+}
+
 func TestRollbackHoldsUntilItIsReleased(t *testing.T) {
 	const partition = "reports/hourly/2026/03/02/05.txt"
 	r := newRig(t, pipeline)

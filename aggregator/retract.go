@@ -53,13 +53,20 @@ func (a *Aggregator) takeOut(ctx context.Context, name string, progress func(Pro
 	if result, err := r.refresh(ctx); len(result.Datasets) == 0 && err != nil {
 		return "", err
 	}
-	// To repeat the command must not reach an older log that had the name.
-	if len(stored) == 0 && slices.ContainsFunc(r.retractions, func(done *reports.Retraction) bool { return done.Name == name && len(done.Marks) > 0 }) {
-		return "", nil
+	// To repeat the command must not reach an older log that had the name, so
+	// one that is gone is looked for only in what has been built since.
+	since := 0
+	for _, done := range r.retractions {
+		if len(stored) == 0 && done.Name == name && len(done.Marks) > 0 {
+			since = done.Number
+		}
 	}
-	marks, err := r.findMarks(name, stored)
+	marks, err := r.findMarks(name, stored, since)
 	if err != nil {
 		return "", fmt.Errorf("nothing was retracted: %w", err)
+	}
+	if len(stored)+len(marks) == 0 {
+		return "", nil
 	}
 	keptIn, err = a.catalog.Retract(ctx, &reports.Retraction{Number: r.lastRetraction() + 1, Name: name, Marks: marks}, stored)
 	if len(stored) == 0 {
@@ -69,7 +76,8 @@ func (a *Aggregator) takeOut(ctx context.Context, name string, progress func(Pro
 }
 
 // findMarks returns those of the log that is stored or, if it is gone, of the one log of that name that partitions miss.
-func (r *run) findMarks(name string, stored []string) ([]reports.Mark, error) {
+// It leaves out the revisions that are older than the Retraction numbered since.
+func (r *run) findMarks(name string, stored []string, since int) ([]reports.Mark, error) {
 	byLog, present := map[uint64][]reports.Mark{}, uint64(0)
 	for _, d := range r.order {
 		if d.source == nil {
@@ -84,6 +92,9 @@ func (r *run) findMarks(name string, stored []string) ([]reports.Mark, error) {
 			}
 		}
 		for _, p := range d.partitions {
+			if p.Current != nil && p.Current.Retractions < since {
+				continue
+			}
 			for _, input := range slices.Concat(p.inputs, p.lost) {
 				if mark := (reports.Mark{Time: p.period.From, FirstRow: input.FirstRow}); input.Name == name && !slices.Contains(byLog[input.Log], mark) {
 					byLog[input.Log] = append(byLog[input.Log], mark)
@@ -94,6 +105,8 @@ func (r *run) findMarks(name string, stored []string) ([]reports.Mark, error) {
 	switch {
 	case len(stored) > 0:
 		return byLog[present], nil
+	case len(byLog) == 0 && since > 0:
+		return nil, nil // the command is being repeated
 	case len(byLog) == 0:
 		return nil, fmt.Errorf("%s is not a log of any source, and no report misses one of that name: give its path in the share", name)
 	case len(byLog) > 1:
