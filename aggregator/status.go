@@ -47,7 +47,7 @@ func (a *Aggregator) Status(ctx context.Context, name string) (Status, error) {
 	now := parse.WallClock(time.Now(), a.zone)
 	for _, p := range stored {
 		period, periodErr := a.periodOf(d, p)
-		if periodErr != nil || p.Current == nil && p.State() != reports.Failed {
+		if periodErr != nil || !p.IsListed() {
 			continue // a run reports the first of these
 		}
 		status.Partitions = append(status.Partitions, PartitionStatus{p, period.From})

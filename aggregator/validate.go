@@ -154,10 +154,8 @@ func (c Columns) check() error {
 	return nil
 }
 
-// find returns the position of a column, or -1. It ignores letter case, as SQL does.
-func (c Columns) find(name string) int {
-	return slices.IndexFunc(c, func(column reports.Column) bool { return strings.EqualFold(column.Name, name) })
-}
+// find returns the position of a column, or -1.
+func (c Columns) find(name string) int { return reports.IndexName(reports.Names(c), name) }
 
 func (c *Config) checkDataset(m *mistakes, key, name string) {
 	d := c.Datasets[name]

@@ -125,7 +125,7 @@ func (s *Server) checkAppend(r *http.Request, name string) error {
 		return nil
 	}
 	served, err := find(r.Context(), s.Tree, name)
-	if err == nil && served != nil && served.IsView() && !isTextOf(served.Origin, name) {
+	if err == nil && served != nil && isJoinedView(name, served) {
 		return errForbidden
 	}
 	return err

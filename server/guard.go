@@ -22,11 +22,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err == nil && crossOrigin.Check(r) != nil {
 		err = refuse(http.StatusForbidden, "a page of another site cannot send this request")
 	}
+	ctx := r.Context()
 	if caller != nil {
-		r = r.WithContext(auth.WithCaller(r.Context(), caller))
+		ctx = auth.WithCaller(ctx, caller)
 	}
+	r = r.WithContext(ctx) // a copy, so net/http keeps its own Body
 	if r.ContentLength != 0 {
-		r = r.WithContext(r.Context()) // net/http must keep its own Body
 		r.Body = newPacedBody(w, r.Body, s.Patience)
 	}
 	if err == nil {

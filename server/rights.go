@@ -125,7 +125,7 @@ func (s *Server) checkDrop(ctx context.Context, upload, name string) error {
 	text, _ := view.TextName(name)
 	if served, err := find(ctx, s.Tree, text); err != nil {
 		return err
-	} else if served != nil && (served.IsDir || served.IsView() && !isTextOf(served.Origin, text)) {
+	} else if served != nil && (served.IsDir || isJoinedView(text, served)) {
 		return errShrinks
 	}
 	for _, old := range view.StoredNames(text) {
@@ -140,9 +140,10 @@ func (s *Server) checkDrop(ctx context.Context, upload, name string) error {
 	return nil
 }
 
-func isTextOf(stored, name string) bool {
-	text, _ := view.TextName(stored)
-	return text == name
+// isJoinedView reports whether what is served as name is a view, and not just that of one stored file.
+func isJoinedView(name string, served *fs.Info) bool {
+	text, _ := view.TextName(served.Origin)
+	return served.IsView() && text != name
 }
 
 // isOwnEmptyFile reports whether name is one that the caller has locked and that holds

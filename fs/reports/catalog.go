@@ -55,6 +55,9 @@ func (p *Partition) State() State {
 	return cmp.Or(p.Status.State, Fresh)
 }
 
+// IsListed reports whether the partition has a revision, or has failed to get one. Clients see no other.
+func (p *Partition) IsListed() bool { return p.Current != nil || p.State() == Failed }
+
 // Number returns the number of the current revision, or 0.
 func (p *Partition) Number() int {
 	if p.Current == nil {

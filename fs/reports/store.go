@@ -96,7 +96,7 @@ func (s *Store) find(ctx context.Context, name string, absent error) (fs.File, e
 	if err != nil {
 		return nil, err
 	}
-	partitions = slices.DeleteFunc(partitions, func(p *Partition) bool { return p.Current == nil && p.State() != Failed })
+	partitions = slices.DeleteFunc(partitions, func(p *Partition) bool { return !p.IsListed() })
 	switch {
 	case len(partitions) == 0:
 		return nil, absent
