@@ -22,7 +22,6 @@ import (
 	"github.com/seqdav/seqdav/fs/view"
 	"github.com/seqdav/seqdav/internal/config"
 	"github.com/seqdav/seqdav/server"
-	"github.com/seqdav/seqdav/server/api"
 	"github.com/seqdav/seqdav/server/state"
 )
 
@@ -134,8 +133,5 @@ func (s *share) serve(ctx context.Context, listener net.Listener, withSignIn boo
 	if s.chunks != nil {
 		tasks.Go(func() { s.keeper.KeepWarm(ctx, s.chunks, time.Duration(s.config.Refresh)) })
 	}
-	return server.Serve(ctx, listener, server.New(server.Options{
-		Tree: tree, Stored: s.stored, State: db, Rules: s.config.Rules, IsLog: s.config.IsLog,
-		Own: api.New(s.aggregator, queue), Gate: gate, Audit: audit.Logger, MaxUpload: int64(s.config.MaxUpload),
-	}))
+	return server.Serve(ctx, listener, s.handler(tree, db, queue, gate, audit.Logger))
 }

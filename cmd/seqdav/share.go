@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seqdav/seqdav/aggregator"
-	"github.com/seqdav/seqdav/aggregator/duckdb"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/cache"
 	"github.com/seqdav/seqdav/internal/config"
@@ -65,8 +64,7 @@ func openShare(ctx context.Context, c config.Config, withCache bool) (_ *share, 
 		}
 		s.keeper.Archive, s.closers = archive, append(s.closers, archive)
 	}
-	engine := duckdb.Options{SpillDir: s.cacheDir("spill")}
-	s.aggregator, err = aggregator.New(c.Config, s.stored, s.cacheDir("columns"), engine.Open)
+	s.aggregator, err = s.newAggregator()
 	return s, err
 }
 
