@@ -22,17 +22,23 @@ import (
 
 // An Aggregator builds the datasets of one Config.
 type Aggregator struct {
-	config     Config
-	zone       *time.Location
-	limits     Limits
-	store      fs.Store
-	catalog    *reports.Catalog
-	cacheDir   string
-	openEngine OpenEngine
+	config   Config
+	zone     *time.Location
+	limits   Limits
+	store    fs.Store
+	catalog  *reports.Catalog
+	cacheDir string
+	engines  Engines
+}
+
+// Engines opens what datasets are built on.
+type Engines struct {
+	Embedded OpenEngine
+	Cluster  OpenCluster
 }
 
 // New returns an Aggregator over a Store that has no views.
-func New(config Config, stored fs.Store, cacheDir string, openEngine OpenEngine) (*Aggregator, error) {
+func New(config Config, stored fs.Store, cacheDir string, engines Engines) (*Aggregator, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
@@ -41,7 +47,7 @@ func New(config Config, stored fs.Store, cacheDir string, openEngine OpenEngine)
 	// DuckDB needs about this much for each of its threads.
 	cores := min(cmp.Or(config.Cores, runtime.GOMAXPROCS(0)), int(memory/200e6))
 	catalog := reports.NewCatalog(stored, filepath.Join(cacheDir, "partitions"))
-	return &Aggregator{config, zone, Limits{memory, cores, config.Timezone}, stored, catalog, cacheDir, openEngine}, nil
+	return &Aggregator{config, zone, Limits{memory, cores, config.Timezone}, stored, catalog, cacheDir, engines}, nil
 }
 
 // Options narrows or widens a run. The zero value refreshes all that is stale.
@@ -116,7 +122,7 @@ func (a *Aggregator) Check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return r.withEngine(func() error { return r.define(ctx) })
+	return r.withEngines(r.needsEmbedded(), func() error { return r.define(ctx) })
 }
 
 // withLock calls work when no other aggregator is at work on the store.

@@ -26,12 +26,12 @@ type batch struct {
 	growth Growth        // nil if there are none
 }
 
-// batches returns what is due of some datasets, and the number of partitions in it.
-func (r *run) batches(stage []*dataset) (batches []*batch, count int) {
+// batches returns what is due of those datasets that are on the embedded engine.
+func (r *run) batches(stage []*dataset) (batches []*batch) {
 	byInput := map[string]*batch{}
 	for _, d := range stage {
 		for _, p := range d.partitions {
-			if !p.due || d.failed() {
+			if !p.due || d.failed() || d.isRemote() {
 				continue
 			}
 			key := fmt.Sprint(d.from, p.period)
@@ -39,17 +39,19 @@ func (r *run) batches(stage []*dataset) (batches []*batch, count int) {
 				byInput[key] = new(batch)
 				batches = append(batches, byInput[key])
 			}
-			byInput[key].partitions, count = append(byInput[key].partitions, p), count+1
+			byInput[key].partitions = append(byInput[key].partitions, p)
 		}
 	}
-	// Oldest first leaves no gap in a joined view. A backfill is wanted newest first.
-	slices.SortStableFunc(batches, func(a, b *batch) int {
-		if r.From != "" {
-			a, b = b, a
-		}
-		return a.partitions[0].period.From.Compare(b.partitions[0].period.From)
-	})
-	return batches, count
+	slices.SortStableFunc(batches, func(a, b *batch) int { return r.compareUrgency(a.partitions[0], b.partitions[0]) })
+	return batches
+}
+
+// compareUrgency puts the oldest first, which leaves no gap in a joined view. A backfill is wanted newest first.
+func (r *run) compareUrgency(a, b *partition) int {
+	if r.From != "" {
+		a, b = b, a
+	}
+	return a.period.From.Compare(b.period.From)
 }
 
 // open makes a batch ready to be built. The caller must close it.
@@ -117,7 +119,7 @@ func (r *run) splitInputs(ctx context.Context, p *partition) (old, added *share,
 
 // runQuery passes out the rows of a partition of a Dataset.
 func (r *run) runQuery(ctx context.Context, b *batch, p *partition, out Sink) error {
-	if previous := p.of.table(); b.growth != nil && r.mayGrow(p) && p.Current.Input == b.grown && r.addPartition(ctx, &previous, p.Partition) == nil {
+	if previous := p.of.table(); b.growth != nil && r.mayGrow(p) && p.Current.Input == b.grown && r.addPartition(ctx, &previous, p.Partition, r.catalog.CheckPart) == nil {
 		if done, err := b.growth.Run(ctx, p.of.queries[0], previous, out); done {
 			r.addGrown()
 			return err
@@ -135,13 +137,18 @@ func (r *run) inputTables(ctx context.Context, p *partition) (tables []Table, _ 
 	if p.of.source != nil {
 		return []Table{p.of.source.tableOf(p.share)}, nil
 	}
+	check := r.catalog.CheckPart
+	if p.of.isRemote() {
+		check = r.catalog.StatPart // the cluster checks the rows as it reads them
+	}
 	for _, d := range p.of.upstream {
 		table := d.table()
+		table.Period = p.period
 		for _, upstream := range p.upstream {
 			if upstream.of != d {
 				continue
 			}
-			if err := r.addPartition(ctx, &table, upstream.Partition); err != nil {
+			if err := r.addPartition(ctx, &table, upstream.Partition, check); err != nil {
 				return nil, err
 			}
 		}
@@ -150,19 +157,22 @@ func (r *run) inputTables(ctx context.Context, p *partition) (tables []Table, _ 
 	return tables, nil
 }
 
+// A partCheck returns the version of a part that is sound.
+type partCheck func(context.Context, *reports.Partition, reports.Part) (string, error)
+
 // addPartition adds the rows of the current revision, if there is one, to a table.
-func (r *run) addPartition(ctx context.Context, table *Table, p *reports.Partition) error {
+func (r *run) addPartition(ctx context.Context, table *Table, p *reports.Partition, check partCheck) error {
 	if p.Current == nil {
 		return nil
 	}
 	format := &parse.Format{Kind: parse.Report, Syntax: parse.TSV, Columns: p.Current.Columns, Zone: r.zone}
 	for _, part := range p.Current.Parts {
-		version, err := r.catalog.CheckPart(ctx, p, part)
+		version, err := check(ctx, p, part)
 		if err != nil {
 			return err
 		}
-		table.Files = append(table.Files, columns.File{Name: p.PartName(part), Version: version, Format: format})
+		table.Files = append(table.Files, columns.File{Name: p.PartName(part), Version: version, Size: part.Size, Format: format})
 	}
-	table.Rows += p.Current.Output.Rows
+	table.Add(p.Current.Output)
 	return nil
 }

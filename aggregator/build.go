@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/seqdav/seqdav/fs/reports"
@@ -17,12 +18,24 @@ const buildsAtOnce = 4
 // buildStage builds what is due of datasets that do not depend on each other,
 // and records how each of their partitions stands.
 func (r *run) buildStage(ctx context.Context, stage []*dataset) {
-	batches, count := r.batches(stage)
+	batches, count := r.batches(stage), 0
+	for _, d := range stage {
+		for _, p := range d.partitions {
+			if p.due && !d.failed() {
+				count++
+			}
+		}
+	}
 	step := r.beginStep("building "+describeStage(stage), count)
+	var remote sync.WaitGroup
+	for at := range r.clusters {
+		remote.Go(func() { r.buildRemote(ctx, at, stage, step) })
+	}
 	_ = inParallel(ctx, r.limits.Cores, len(batches), func(i int) error { // the caller sees that ctx has ended
 		r.buildBatch(ctx, batches[i], step)
 		return nil
 	})
+	remote.Wait()
 	eachDataset(ctx, stage, func(d *dataset) (err error) {
 		defer r.catalog.Save(d.dir)
 		for i := 0; i < len(d.partitions) && err == nil && ctx.Err() == nil; i++ {
@@ -45,17 +58,26 @@ func (r *run) buildBatch(ctx context.Context, b *batch, step func()) {
 	_ = inParallel(ctx, buildsAtOnce, len(b.partitions), func(i int) error {
 		defer step()
 		p := b.partitions[i]
-		err := r.build(ctx, b, p)
-		if err == nil {
-			p.state, p.reason, p.written = reports.Fresh, "", true
-			r.addWritten()
-		} else if ctx.Err() == nil {
-			p.state, p.reason, p.problem = reports.Failed, err.Error(), true
-			// At once, since a joined view must not skip a failure. If that fails too, record says so.
-			_ = r.catalog.SetStatus(ctx, p.Partition, p.state, p.reason)
-		}
+		r.settle(ctx, p, r.publish(ctx, p, func(draft *reports.Draft, revision *reports.Revision) error {
+			if p.of.workbook != nil {
+				return r.writeWorkbooks(ctx, b, p.of, draft)
+			}
+			return r.writeReport(ctx, b, p, draft, revision)
+		}))
 		return nil
 	})
+}
+
+// settle sets a partition's state after a build.
+func (r *run) settle(ctx context.Context, p *partition, failure error) {
+	if failure == nil {
+		p.state, p.reason, p.written = reports.Fresh, "", true
+		r.addWritten()
+	} else if ctx.Err() == nil {
+		p.state, p.reason, p.problem = reports.Failed, failure.Error(), true
+		// At once, since a joined view must not skip a failure. If that fails too, record says so.
+		_ = r.catalog.SetStatus(ctx, p.Partition, p.state, p.reason)
+	}
 }
 
 func (r *run) record(ctx context.Context, p *partition) error {
@@ -76,7 +98,8 @@ func (r *run) record(ctx context.Context, p *partition) error {
 	return r.catalog.Remember(ctx, p.Partition)
 }
 
-func (r *run) build(ctx context.Context, b *batch, p *partition) error {
+// publish makes a partition's next revision. Fill gives it its parts and its columns.
+func (r *run) publish(ctx context.Context, p *partition, fill func(*reports.Draft, *reports.Revision) error) error {
 	draft, err := r.catalog.NewDraft(ctx, p.Partition)
 	if err != nil {
 		return err
@@ -86,12 +109,7 @@ func (r *run) build(ctx context.Context, b *batch, p *partition) error {
 		Period: p.period.From.Format(time.DateTime), Every: d.grain.name, Timezone: r.config.Timezone,
 		Definition: d.definition, Retractions: r.lastRetraction(), Published: d.notBefore,
 	}}
-	if d.workbook != nil {
-		err = r.writeWorkbooks(ctx, b, d, draft)
-	} else {
-		err = r.writeReport(ctx, b, p, draft, &manifest.Revision)
-	}
-	if err != nil {
+	if err := fill(draft, &manifest.Revision); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	return draft.Publish(ctx, manifest)

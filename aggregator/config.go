@@ -70,9 +70,32 @@ type Lookup struct {
 type Dataset struct {
 	From     string         `yaml:"from"`
 	Every    string         `yaml:"every"`
-	SQL      string         `yaml:"sql"`
+	SQL      SQL            `yaml:"sql"`
 	Engine   string         `yaml:"engine"`
 	Deadline rules.Duration `yaml:"deadline"`
+}
+
+// SQL is written as one query, or as {duckdb: ..., spark: ...} where the dialects differ.
+type SQL struct {
+	DuckDB, Spark string
+	isShared      bool
+}
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (s *SQL) UnmarshalYAML(node *yaml.Node) error {
+	if s.isShared = node.Kind == yaml.ScalarNode; s.isShared {
+		s.DuckDB, s.Spark = node.Value, node.Value
+		return nil
+	}
+	var byEngine map[string]string
+	err := node.Decode(&byEngine)
+	for engine := range byEngine {
+		if engine != embeddedEngine && engine != "spark" {
+			return fmt.Errorf("line %d: unknown key %s: write %s or spark", node.Line, engine, embeddedEngine)
+		}
+	}
+	s.DuckDB, s.Spark = byEngine[embeddedEngine], byEngine["spark"]
+	return err
 }
 
 // A Workbook is an Excel file for each period, or for each value of a column in each period.

@@ -73,9 +73,9 @@ type Table struct {
 	Time  string
 	Files []columns.File
 	// Of the Partial files, it has only the rows whose Time is in Period.
-	Partial []columns.File
-	Period  Span
-	Rows    int64
+	Partial       []columns.File
+	Period        Span
+	reports.Tally // of its rows
 }
 
 // A Span is the time from From until just before To, on the clock of the zone.

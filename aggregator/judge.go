@@ -49,7 +49,7 @@ func (r *run) judge(ctx context.Context, p *partition, restateFrom time.Time) er
 		stale(p.Damage)
 	case inRange && r.Rebuild:
 		stale("a rebuild was asked for")
-	case p.Current.Definition != p.of.definition:
+	case p.Current.Definition != p.of.definition && p.Current.Definition != p.of.otherDefinition:
 		const edited = "its SQL, its source's columns or a lookup has changed"
 		if p.period.From.Before(restateFrom) {
 			p.state, p.reason = reports.Outdated, edited

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/seqdav/seqdav/aggregator/columns"
-	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/view"
 )
@@ -40,17 +39,14 @@ func (r *run) scanOnce(ctx context.Context, s *source) ([]*logFile, error) {
 		return nil, err
 	}
 	logs := make([]*logFile, len(files))
-	step := r.beginStep("reading "+s.name, len(files))
-	err = inParallel(ctx, r.limits.Cores, len(files), func(i int) (err error) {
-		defer step()
-		logs[i], err = r.scanLog(ctx, files[i], s.format)
-		return err
-	})
-	if err != nil {
+	for i, file := range files {
+		logs[i] = r.newLog(s, file)
+	}
+	if err := r.summarize(ctx, s, logs, r.beginStep("reading "+s.name, len(logs))); err != nil {
 		return nil, err
 	}
 	logs = dropLinks(logs)
-	return logs, r.confirmTwins(ctx, logs)
+	return logs, r.confirmTwins(ctx, s, logs)
 }
 
 // dropLinks keeps one name of a log that has several.
@@ -68,58 +64,76 @@ func dropLinks(logs []*logFile) []*logFile {
 	})
 }
 
-// scanLog holds out a log that is at fault. It fails if the store or the cache is.
-func (r *run) scanLog(ctx context.Context, file fs.Info, format *parse.Format) (*logFile, error) {
+func (r *run) newLog(s *source, file fs.Info) *logFile {
 	log := &logFile{id: file.ID, File: columns.File{
-		Name: file.Name, Version: file.Version, Layout: view.RecordLayout(r.config.Rules, file.Name), Format: format,
+		Name: file.Name, Version: file.Version, Size: file.Size, Layout: view.RecordLayout(r.config.Rules, file.Name), Format: s.format,
 	}}
 	log.textName, _ = view.TextName(file.Name)
-	summary, err := r.parsed.Summary(ctx, log.File)
+	return log
+}
+
+// summarize finds out what each log holds.
+func (r *run) summarize(ctx context.Context, s *source, logs []*logFile, step func()) error {
+	if s.scanner != nil {
+		return r.summarizeRemote(ctx, s.scanner, logs)
+	}
+	return inParallel(ctx, r.limits.Cores, len(logs), func(i int) error {
+		defer step()
+		return logs[i].take(r.parsed.Summary(ctx, logs[i].File))
+	})
+}
+
+// take holds out a log that is at fault. It fails if the store or the cache is.
+func (log *logFile) take(summary *columns.Summary, err error) error {
 	switch {
 	case fs.Absent(err):
-		return nil, fmt.Errorf("%s: %w", file.Name, fs.ErrChanged)
+		return fmt.Errorf("%s: %w", log.Name, fs.ErrChanged)
 	case errors.Is(err, fs.ErrStillOpen):
 		log.summary = new(columns.Summary) // its rows come when it is closed
-	case columns.IsUnreadable(err), errors.Is(err, errors.ErrUnsupported):
+	case columns.IsUnreadable(err):
 		log.heldOut = err
 	case err != nil:
-		return nil, err
+		return err
 	default:
-		log.Version, log.summary = summary.Version, summary
+		log.Version, log.Size, log.summary = summary.Version, summary.Size, summary
 		if summary.Bad > summary.Good.Rows {
 			log.heldOut = fmt.Errorf("%d of its %d rows are bad, such as %s", summary.Bad, summary.Bad+summary.Good.Rows, summary.FirstBad)
 		}
 	}
-	return log, nil
+	return nil
 }
 
 // confirmTwins looks again at logs that begin with the same row. They may be
 // copies, which both count, or one log that was seen before and after a move.
-func (r *run) confirmTwins(ctx context.Context, logs []*logFile) error {
+func (r *run) confirmTwins(ctx context.Context, s *source, logs []*logFile) error {
 	byFirstRow := map[uint64][]*logFile{}
 	for _, log := range logs {
 		if log.heldOut == nil && log.summary.Good.Rows > 0 {
 			byFirstRow[log.summary.FirstRow] = append(byFirstRow[log.summary.FirstRow], log)
 		}
 	}
-	for firstRow, twins := range byFirstRow {
-		if len(twins) == 1 {
-			continue
-		}
-		for _, log := range twins {
-			file, err := r.store.Stat(ctx, log.Name)
-			if err != nil && !fs.Absent(err) {
-				return err
-			}
-			file.Name = log.Name
-			now, err := r.scanLog(ctx, file, log.Format)
-			if err != nil {
-				return err
-			}
-			if now.summary == nil || now.summary.FirstRow != firstRow {
-				return fmt.Errorf("%s: %w", log.Name, fs.ErrChanged)
-			}
+	var before, now []*logFile
+	for _, twins := range byFirstRow {
+		if len(twins) > 1 {
+			before = append(before, twins...)
 		}
 	}
-	return nil
+	for _, log := range before {
+		file, err := r.store.Stat(ctx, log.Name)
+		if fs.Absent(err) {
+			err = fmt.Errorf("%s: %w", log.Name, fs.ErrChanged)
+		}
+		if err != nil {
+			return err
+		}
+		file.Name = log.Name
+		now = append(now, r.newLog(s, file))
+	}
+	err := r.summarize(ctx, s, now, func() {})
+	for i := 0; i < len(now) && err == nil; i++ {
+		if now[i].summary == nil || now[i].summary.FirstRow != before[i].summary.FirstRow {
+			err = fmt.Errorf("%s: %w", now[i].Name, fs.ErrChanged)
+		}
+	}
+	return err
 }

@@ -22,7 +22,6 @@ import (
 // A lookup is a Lookup in one run.
 type lookup struct {
 	table Table
-	rows  reports.Tally
 	err   error
 }
 
@@ -49,8 +48,8 @@ func (r *run) loadLookup(ctx context.Context, l *lookup, config Lookup) error {
 		return err
 	}
 	defer f.Close()
-	file := columns.File{Name: name, Version: f.Info().Version, Layout: view.RecordLayout(r.config.Rules, name)}
-	file.Format, l.rows, err = r.examineLookup(config, func(read func(io.Reader) error) error {
+	file := columns.File{Name: name, Version: f.Info().Version, Size: f.Info().Size, Layout: view.RecordLayout(r.config.Rules, name)}
+	file.Format, l.table.Tally, err = r.examineLookup(config, func(read func(io.Reader) error) error {
 		return view.ReadText(ctx, name, f, file.Layout, read)
 	})
 	if err != nil {

@@ -46,7 +46,7 @@ func (a *Aggregator) Query(ctx context.Context, q Query, out Sink) error {
 	if err != nil {
 		return err
 	}
-	return r.withEngine(func() error {
+	return r.withEngines(true, func() error {
 		mentioned, hidden, err := r.queryTables(ctx, q)
 		if err != nil {
 			return err
@@ -123,7 +123,7 @@ func (r *run) queryTables(ctx context.Context, q Query) (tables []queryTable, hi
 
 func (r *run) fillSource(ctx context.Context, q Query, table *Table, spans Spans) error {
 	s := r.source(table.Name)
-	r.read(ctx, s)
+	r.read(ctx, s, nil)
 	if slices.ContainsFunc(s.allLogs(), func(log *logFile) bool { return !q.mayRead(log.Name) }) {
 		return forbidden(s.name)
 	}
@@ -146,7 +146,7 @@ func (r *run) fillDataset(ctx context.Context, d *dataset, table *Table, spans S
 		case p.Current == nil && p.State() == reports.Failed:
 			err = fmt.Errorf("%s could not be built: %s", p.Dir, p.Status.Reason)
 		default:
-			err = r.addPartition(ctx, table, p)
+			err = r.addPartition(ctx, table, p, r.catalog.CheckPart)
 		}
 		if err != nil {
 			return err

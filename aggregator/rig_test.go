@@ -97,7 +97,7 @@ func (r *rig) open() (*aggregator.Aggregator, error) {
 		}
 		return nil
 	}}
-	return aggregator.New(config, hooked, r.cache, duckdb.Options{SpillDir: r.cache + "-spill"}.Open)
+	return aggregator.New(config, hooked, r.cache, aggregator.Engines{Embedded: duckdb.Options{SpillDir: r.cache + "-spill"}.Open})
 }
 
 func (r *rig) try(opts aggregator.Options) (aggregator.Result, error) {

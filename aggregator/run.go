@@ -32,7 +32,8 @@ type run struct {
 	locked       bool // it may write to the store
 	findsAllLost bool // it sets lost in every frozen partition
 	parsed       *columns.Cache
-	engine       Engine
+	engine       Engine // nil if the program has none
+	clusters     map[Address]Cluster
 	lookups      map[string]*lookup
 	sources      map[string]*source
 	order        []*dataset // each after those that it is built from
@@ -43,7 +44,7 @@ type run struct {
 func (a *Aggregator) newRun(opts Options) (_ *run, err error) {
 	r := &run{
 		Aggregator: a, Options: opts, tracker: tracker{report: opts.Progress}, parsed: columns.New(a.store, a.cacheDir),
-		lookups: map[string]*lookup{}, sources: map[string]*source{},
+		lookups: map[string]*lookup{}, sources: map[string]*source{}, clusters: map[Address]Cluster{},
 	}
 	if r.span, err = opts.timeRange(a.zone); err != nil {
 		return nil, err
@@ -60,17 +61,24 @@ func (a *Aggregator) newRun(opts Options) (_ *run, err error) {
 	return r, nil
 }
 
-func (r *run) withEngine(work func() error) (err error) {
-	if r.engine, err = r.openEngine(r.parsed, r.limits); err != nil {
+func (r *run) needsEmbedded() bool {
+	return slices.ContainsFunc(r.order, func(d *dataset) bool { return !d.isRemote() })
+}
+
+func (r *run) withEngines(needsEmbedded bool, work func() error) error {
+	if engine, err := r.engines.Embedded(r.parsed, r.limits); err == nil {
+		defer engine.Close()
+		r.engine = engine
+	} else if needsEmbedded {
 		return err
 	}
-	defer r.engine.Close()
+	defer r.closeClusters()
 	defer r.parsed.Save()
 	return work()
 }
 
 func (r *run) refresh(ctx context.Context) (result Result, _ error) {
-	err := r.withEngine(func() error {
+	err := r.withEngines(r.needsEmbedded(), func() error {
 		if err := r.survey(ctx); err != nil {
 			return err
 		}
@@ -119,7 +127,9 @@ func (r *run) survey(ctx context.Context) (err error) {
 		return err
 	}
 	for _, name := range sortedKeys(r.sources) {
-		r.read(ctx, r.sources[name])
+		if scanner, wanted := r.scannerOf(r.sources[name]); wanted {
+			r.read(ctx, r.sources[name], scanner)
+		}
 	}
 	r.parsed.Save() // now, in case the process is killed
 	for _, d := range r.order {

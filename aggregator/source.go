@@ -15,8 +15,9 @@ import (
 // A source is a Source in one run.
 type source struct {
 	Source
-	name   string
-	format *parse.Format
+	name    string
+	format  *parse.Format
+	scanner Cluster
 
 	logs    []*logFile          // those whose rows count
 	heldOut map[string]*logFile // the others, by stored name
@@ -55,8 +56,9 @@ func (s *source) allLogs() []*logFile {
 // table returns the source with no files.
 func (s *source) table() Table { return Table{Name: s.name, Columns: s.Columns, Time: s.Time} }
 
-// read finds the source's logs and what they hold.
-func (r *run) read(ctx context.Context, s *source) {
+// read finds the source's logs and what they hold. Without a scanner, it parses them here.
+func (r *run) read(ctx context.Context, s *source, scanner Cluster) {
+	s.scanner = scanner
 	if err := r.readLogs(ctx, s); err != nil {
 		s.logs, s.err = nil, fmt.Errorf("the source %s: %w", s.name, err)
 	}
@@ -130,7 +132,7 @@ func (s *source) shareOut(g grain) {
 // tableOf returns the source's rows in a share.
 func (s *source) tableOf(share *share) Table {
 	table := s.table()
-	table.Period, table.Rows = share.period, share.total.Rows
+	table.Period, table.Tally = share.period, share.total
 	for i, log := range share.logs {
 		if share.inputs[i].Rows == log.summary.Good.Rows {
 			table.Files = append(table.Files, log.File)

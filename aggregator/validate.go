@@ -91,11 +91,9 @@ func (c *Config) memoryLimit() (int64, error) {
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-func checkEngine(name string) error {
-	if name != "" && name != embeddedEngine {
-		return fmt.Errorf("%q is not available: use %s", name, embeddedEngine)
-	}
-	return nil
+func checkEngine(engine string) error {
+	_, err := parseEngine(engine)
+	return err
 }
 
 func (s Source) check(m *mistakes, key string) {
@@ -161,8 +159,8 @@ func (c *Config) checkDataset(m *mistakes, key, name string) {
 	d := c.Datasets[name]
 	m.add(key+".every", c.checkEvery(d.Every, d.From))
 	m.add(key+".engine", checkEngine(d.Engine))
-	if strings.TrimSpace(d.SQL) == "" {
-		m.add(key+".sql", errors.New("it is missing"))
+	if r, _ := c.recipe(name); strings.TrimSpace(r.queries[0]) == "" {
+		m.add(key+".sql", errors.New("it is missing, or there is none for the dataset's engine"))
 	}
 	_, fromDataset := c.Datasets[d.From]
 	if _, fromSource := c.Sources[d.From]; !fromSource && !fromDataset {

@@ -41,15 +41,20 @@ func fortyDatasets() (all []benchDataset) {
 	return all
 }
 
+func fortyDatasetsConfig() string {
+	config := "sources: {ad: {files: logs/**/*.log, time: ts, columns: " + adlog.Columns + "}}\ndatasets:\n"
+	for _, d := range fortyDatasets() {
+		config += fmt.Sprintf("  %s: {from: %s, every: %s, sql: 'select %s, %s from %[2]s group by all'}\n", d.name, d.from, d.every, d.keys, d.measures)
+	}
+	return config
+}
+
 // A benchShare is a folder of logs with the forty datasets.
 type benchShare struct{ root, config string }
 
 func newBenchShare(b *testing.B, extra string) benchShare {
-	root, datasets := b.TempDir(), ""
-	for _, d := range fortyDatasets() {
-		datasets += fmt.Sprintf("  %s: {from: %s, every: %s, sql: 'select %s, %s from %[2]s group by all'}\n", d.name, d.from, d.every, d.keys, d.measures)
-	}
-	return benchShare{root, configFile(b, "%s\nroot: %s\nsources: {ad: {files: logs/**/*.log, time: ts, columns: %s}}\ndatasets:\n%s", extra, root, adlog.Columns, datasets)}
+	root := b.TempDir()
+	return benchShare{root, configFile(b, "%s\nroot: %s\n%s", extra, root, fortyDatasetsConfig())}
 }
 
 // write stores the logs of a day in March 2026 or later that are wanted.

@@ -20,8 +20,8 @@ import (
 	"github.com/seqdav/seqdav/fs/memofile"
 )
 
-// cacheFormat is part of every key. Change it when a file would be parsed or kept differently.
-const cacheFormat = "columns 2"
+// Format is part of every key. Change it when a file would be parsed or kept differently.
+const Format = "columns 3"
 
 const (
 	parquetSuffix = ".parquet"
@@ -37,6 +37,7 @@ const (
 type File struct {
 	Name    string
 	Version string
+	Size    int64
 	Layout  codecs.Layout
 	Format  *parse.Format
 }
@@ -55,7 +56,7 @@ type Cache struct {
 
 // New returns a Cache in dir for the files of a Store that has no views. The caller must Save it.
 func New(stored fs.Store, dir string) *Cache {
-	return &Cache{store: stored, dir: filepath.Join(dir, "rows"), summaries: memofile.New[*Summary](filepath.Join(dir, "summaries"), cacheFormat)}
+	return &Cache{store: stored, dir: filepath.Join(dir, "rows"), summaries: memofile.New[*Summary](filepath.Join(dir, "summaries"), Format)}
 }
 
 // Save keeps the summaries for later runs.
@@ -64,7 +65,7 @@ func (c *Cache) Save() { c.summaries.Save() }
 func (c *Cache) key(f File) string {
 	format, known := c.formats.Load(f.Format)
 	if !known {
-		format, _ = c.formats.LoadOrStore(f.Format, fs.Digest(cacheFormat, f.Format.String()))
+		format, _ = c.formats.LoadOrStore(f.Format, fs.Digest(Format, f.Format.String()))
 	}
 	key := fs.Digest(format.(string), f.Name, f.Version, f.Layout.String())
 	c.used.Store(key, true)
@@ -75,11 +76,14 @@ func (c *Cache) path(f File, suffix string) string { return filepath.Join(c.dir,
 
 // Summary describes f or, if that has been replaced and is not cached, a later version.
 func (c *Cache) Summary(ctx context.Context, f File) (*Summary, error) {
-	if summary, known := c.summaries.Get(c.key(f)); known {
+	if summary, known := c.Known(f); known {
 		return summary, nil
 	}
 	return c.parse(ctx, f)
 }
+
+// Known returns the Summary of f, if that is cached.
+func (c *Cache) Known(f File) (*Summary, bool) { return c.summaries.Get(c.key(f)) }
 
 // Parquet returns the path of a Parquet file of the good rows of f.
 func (c *Cache) Parquet(ctx context.Context, f File) (string, error) {
@@ -88,7 +92,7 @@ func (c *Cache) Parquet(ctx context.Context, f File) (string, error) {
 		if _, checked := c.checked.Load(path); checked && exists(path) {
 			return nil, nil
 		}
-		if summary, known := c.summaries.Get(c.key(f)); !known || !hasChecksum(path, summary.Checksum) {
+		if summary, known := c.Known(f); !known || !hasChecksum(path, summary.Checksum) {
 			return nil, c.parseAgain(ctx, f)
 		}
 		c.checked.Store(path, true)

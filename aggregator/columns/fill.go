@@ -10,17 +10,17 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/codecs"
 	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/reports"
 	"github.com/seqdav/seqdav/fs/view"
 )
 
 // IsUnreadable reports whether err is the fault of a file's content, and so will not pass.
 func IsUnreadable(err error) bool {
-	return codecs.IsDamage(err) || errors.As(err, new(*parse.FileError))
+	return codecs.IsDamage(err) || errors.As(err, new(*parse.FileError)) || errors.Is(err, errors.ErrUnsupported)
 }
 
 // parse makes the entry for whichever version of f is stored now.
@@ -30,27 +30,45 @@ func (c *Cache) parse(ctx context.Context, f File) (*Summary, error) {
 		return nil, err
 	}
 	defer stored.Close()
-	f.Version = stored.Info().Version
+	f.Version, f.Size = stored.Info().Version, stored.Info().Size
+	return c.Put(f, func(rejects io.Writer) (*Summary, error) {
+		rows, checksum := &pendingFile{path: c.path(f, parquetSuffix)}, crc32.NewIEEE()
+		defer rows.discard()
+		table := NewWriter(io.MultiWriter(rows, checksum), f.Format.Columns)
+		summary, err := Summarize(ctx, f, stored, rejects, func(row *parse.Row) error { return table.Add(row.Values) })
+		if err == nil {
+			err = table.Close()
+		}
+		if err == nil {
+			err = rows.keep()
+		}
+		if summary.Checksum = checksum.Sum32(); err == nil {
+			c.checked.Store(rows.path, true)
+		}
+		return summary, err
+	})
+}
+
+// Put keeps the Summary of f that summarize returns, and the table of bad rows that it writes.
+func (c *Cache) Put(f File, summarize func(rejects io.Writer) (*Summary, error)) (*Summary, error) {
 	if err := os.MkdirAll(c.dir, 0o700); err != nil {
 		return nil, err
 	}
-	rows, rejects := &pendingFile{path: c.path(f, parquetSuffix)}, &pendingFile{path: c.path(f, rejectsSuffix)}
-	defer rows.discard()
+	rejects := &pendingFile{path: c.path(f, rejectsSuffix)}
 	defer rejects.discard()
-	summary, err := convert(ctx, f, stored, rows, rejects)
+	summary, err := summarize(rejects)
 	if err == nil {
-		err = errors.Join(rows.keep(), rejects.keep())
+		err = rejects.keep()
 	}
 	if err != nil {
 		return nil, err
 	}
 	c.summaries.Put(c.key(f), summary)
-	c.checked.Store(rows.path, true)
 	return summary, nil
 }
 
-// readRows calls use for each row of stored, which is f.
-func readRows(ctx context.Context, f File, stored fs.File, use func(*parse.Row) error) error {
+// ReadRows calls use for each row of stored, which is f.
+func ReadRows(ctx context.Context, f File, stored fs.File, use func(*parse.Row) error) error {
 	if head := make([]byte, len(parse.ParquetMagic)); parse.IsTable(f.Format.Syntax) && stored.Info().Size > 0 {
 		if _, err := stored.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
 			return err
@@ -62,16 +80,13 @@ func readRows(ctx context.Context, f File, stored fs.File, use func(*parse.Row) 
 	return view.ReadText(ctx, f.Name, stored, f.Layout, func(text io.Reader) error { return f.Format.Read(f.Name, text, use) })
 }
 
-var oneField = strings.NewReplacer("\t", " ", "\n", " ", "\r", " ")
-
-func convert(ctx context.Context, f File, stored fs.File, rows, rejects io.Writer) (*Summary, error) {
-	summary := summarizer{Summary: Summary{Version: f.Version}, timed: f.Format.Time != "", slotAt: map[int64]int{}}
-	checksum := crc32.NewIEEE()
-	table := newParquetWriter(io.MultiWriter(rows, checksum), f.Format.Columns, groupBytes)
-	err := readRows(ctx, f, stored, func(row *parse.Row) error {
+// Summarize passes the good rows of stored, which is f, to use, and writes a table of the bad ones to rejects.
+func Summarize(ctx context.Context, f File, stored fs.File, rejects io.Writer, use func(*parse.Row) error) (*Summary, error) {
+	summary := summarizer{Summary: Summary{Version: f.Version, Size: f.Size}, timed: f.Format.Time != "", slotAt: map[int64]int{}}
+	err := ReadRows(ctx, f, stored, func(row *parse.Row) error {
 		if row.Fault == nil {
 			summary.add(row)
-			return table.add(row)
+			return use(row)
 		}
 		if f.Format.Kind != parse.Log {
 			return fmt.Errorf("%s, line %d: %w", f.Name, row.Line, row.Fault)
@@ -81,13 +96,9 @@ func convert(ctx context.Context, f File, stored fs.File, rows, rejects io.Write
 			header, summary.FirstBad = "file\tline\treason\n", fmt.Sprintf("line %d: %v", row.Line, row.Fault)
 		}
 		// The slash keeps a spreadsheet from taking a file's name for a formula.
-		_, err := fmt.Fprintf(rejects, "%s/%s\t%d\t%v\n", header, oneField.Replace(f.Name), row.Line, row.Fault)
+		_, err := fmt.Fprintf(rejects, "%s/%s\t%d\t%v\n", header, reports.OneField(f.Name), row.Line, row.Fault)
 		return err
 	})
-	if err == nil {
-		err = table.close()
-	}
-	summary.Checksum = checksum.Sum32()
 	return summary.finish(), err
 }
 

@@ -35,7 +35,7 @@ func (c *Cache) Gather(ctx context.Context, what Gathering, files []io.Writer) (
 		columns = append(columns, all[position])
 	}
 	for _, w := range files {
-		g.outs = append(g.outs, newParquetWriter(w, columns, min(what.Memory/len(files), groupBytes)))
+		g.outs = append(g.outs, newWriter(w, columns, min(what.Memory/len(files), groupBytes)))
 	}
 	for i := 0; i < len(what.Logs) && err == nil; i++ {
 		var path string
@@ -44,14 +44,14 @@ func (c *Cache) Gather(ctx context.Context, what Gathering, files []io.Writer) (
 		}
 	}
 	for _, out := range g.outs {
-		err = cmp.Or(err, out.close())
+		err = cmp.Or(err, out.Close())
 	}
 	return err
 }
 
 type gatherer struct {
 	Gathering
-	outs       []*parquetWriter
+	outs       []*Writer
 	timeColumn int
 
 	page             page

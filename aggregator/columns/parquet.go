@@ -34,9 +34,9 @@ var parquetTypes = map[string]format.SchemaElement{
 	},
 }
 
-// A parquetWriter writes rows with no compression, and one page for each column
+// A Writer writes rows as Parquet, with no compression, and one page for each column
 // of a row group. The library's own writer takes longer than all of the parsing.
-type parquetWriter struct {
+type Writer struct {
 	w          io.Writer
 	offset     int64
 	err        error
@@ -46,8 +46,13 @@ type parquetWriter struct {
 	groupBytes int // the size at which a group is written
 }
 
-func newParquetWriter(w io.Writer, columns []reports.Column, groupBytes int) *parquetWriter {
-	p := &parquetWriter{w: w, groupBytes: groupBytes, footer: format.FileMetaData{Version: 1, RowGroups: []format.RowGroup{}}}
+// NewWriter returns a Writer of a file whose columns have FieldNames.
+func NewWriter(w io.Writer, columns []reports.Column) *Writer {
+	return newWriter(w, columns, groupBytes)
+}
+
+func newWriter(w io.Writer, columns []reports.Column, groupBytes int) *Writer {
+	p := &Writer{w: w, groupBytes: groupBytes, footer: format.FileMetaData{Version: 1, RowGroups: []format.RowGroup{}}}
 	p.footer.Schema = append(p.footer.Schema, format.SchemaElement{Name: "rows", NumChildren: thrift.New(int32(len(columns)))})
 	for i, column := range columns {
 		field := parquetTypes[column.Type]
@@ -58,7 +63,7 @@ func newParquetWriter(w io.Writer, columns []reports.Column, groupBytes int) *pa
 	return p
 }
 
-func (p *parquetWriter) write(pieces ...[]byte) {
+func (p *Writer) write(pieces ...[]byte) {
 	for _, piece := range pieces {
 		if p.offset += int64(len(piece)); p.err == nil {
 			_, p.err = p.w.Write(piece)
@@ -66,16 +71,17 @@ func (p *parquetWriter) write(pieces ...[]byte) {
 	}
 }
 
-func (p *parquetWriter) add(row *parse.Row) error {
+// Add takes a value for each column.
+func (p *Writer) Add(values []parse.Value) error {
 	for i, chunk := range p.chunks {
-		chunk.add(&row.Values[i])
+		chunk.add(&values[i])
 	}
 	p.endRows(1)
 	return p.err
 }
 
 // endRows follows the adding of so many rows to each chunk.
-func (p *parquetWriter) endRows(rows int) {
+func (p *Writer) endRows(rows int) {
 	size := 0
 	for _, chunk := range p.chunks {
 		size += len(chunk.plain) + len(chunk.present) + 4*len(chunk.indexes)
@@ -85,7 +91,7 @@ func (p *parquetWriter) endRows(rows int) {
 	}
 }
 
-func (p *parquetWriter) writeGroup() {
+func (p *Writer) writeGroup() {
 	start, group := p.offset, format.RowGroup{NumRows: int64(p.inGroup)}
 	for i, chunk := range p.chunks {
 		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: p.writeChunk(chunk, FieldName(i))})
@@ -96,7 +102,7 @@ func (p *parquetWriter) writeGroup() {
 	p.inGroup = 0
 }
 
-func (p *parquetWriter) writeChunk(c *chunk, name string) format.ColumnMetaData {
+func (p *Writer) writeChunk(c *chunk, name string) format.ColumnMetaData {
 	start := p.offset
 	meta := format.ColumnMetaData{Type: c.kind, PathInSchema: []string{name}, NumValues: int64(len(c.present)), Statistics: c.statistics()}
 	page := format.DataPageHeader{NumValues: int32(len(c.present)), DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE}
@@ -111,14 +117,15 @@ func (p *parquetWriter) writeChunk(c *chunk, name string) format.ColumnMetaData 
 	return meta
 }
 
-func (p *parquetWriter) writePage(header format.PageHeader, levels, values []byte) {
+func (p *Writer) writePage(header format.PageHeader, levels, values []byte) {
 	header.UncompressedPageSize = int32(len(levels) + len(values))
 	header.CompressedPageSize = header.UncompressedPageSize
 	encoded, _ := thrift.Marshal(new(thrift.CompactProtocol), &header) // to memory, it cannot fail
 	p.write(encoded, levels, values)
 }
 
-func (p *parquetWriter) close() error {
+// Close writes what is left. It does not close the destination.
+func (p *Writer) Close() error {
 	if p.inGroup > 0 {
 		p.writeGroup()
 	}

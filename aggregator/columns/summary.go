@@ -15,6 +15,7 @@ const SlotLength = 15 * time.Minute
 // A Summary says what one version of a file holds.
 type Summary struct {
 	Version string
+	Size    int64 // as it is stored
 	Good    reports.Tally
 	// FirstRow is the hash of the first good row.
 	FirstRow uint64
@@ -22,7 +23,7 @@ type Summary struct {
 	Bad      int64
 	// FirstBad is the line and the fault of the first bad row.
 	FirstBad string
-	// Checksum is the CRC-32 of the Parquet file.
+	// Checksum is the CRC-32 of the Parquet file, if there is one.
 	Checksum uint32
 }
 

@@ -5,7 +5,6 @@ package duckdb
 import (
 	"database/sql"
 	"fmt"
-	"math"
 	"math/big"
 	"strconv"
 	"strings"
@@ -18,13 +17,11 @@ import (
 	"github.com/seqdav/seqdav/fs/reports"
 )
 
-var oneField = strings.NewReplacer("\r\n", " ", "\t", " ", "\n", " ", "\r", " ")
-
 func describe(rows *sql.Rows) ([]reports.Column, error) {
 	types, err := rows.ColumnTypes()
 	columns := make([]reports.Column, len(types))
 	for i, t := range types {
-		columns[i] = reports.Column{Name: oneField.Replace(t.Name()), Type: reportType(t.DatabaseTypeName())}
+		columns[i] = reports.Column{Name: reports.OneField(t.Name()), Type: reportType(t.DatabaseTypeName())}
 		if columns[i].Type == "" {
 			return nil, &aggregator.SQLError{Message: fmt.Sprintf("a report cannot hold the %s in the column %s: cast it to timestamp or varchar", t.DatabaseTypeName(), t.Name())}
 		}
@@ -86,7 +83,7 @@ func (f field) Scan(value any) error {
 	case nil:
 	case string:
 		if strings.ContainsFunc(v, func(r rune) bool { return r < ' ' }) {
-			v = oneField.Replace(v)
+			v = reports.OneField(v)
 		}
 		line = append(line, v...)
 	case int64:
@@ -97,9 +94,9 @@ func (f field) Scan(value any) error {
 		}
 		line = v.Append(line, 10)
 	case float64:
-		line = appendFloat(line, v, 64)
+		line = reports.AppendFloat(line, v, 64)
 	case float32:
-		line = appendFloat(line, float64(v), 32)
+		line = reports.AppendFloat(line, float64(v), 32)
 	case time.Time:
 		layout := "2006-01-02 15:04:05.999999"
 		if f.isDate {
@@ -114,13 +111,4 @@ func (f field) Scan(value any) error {
 	line = append(line, '\t')
 	*f.line = line
 	return nil
-}
-
-// appendFloat uses an exponent only where the plain form would be very long.
-func appendFloat(dst []byte, f float64, bits int) []byte {
-	format := byte('f')
-	if abs := math.Abs(f); abs != 0 && (abs < 1e-9 || abs >= 1e21) {
-		format = 'e'
-	}
-	return strconv.AppendFloat(dst, f, format, -1, bits)
 }

@@ -41,6 +41,6 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newDemoCommand(), newServeCommand(), newRunCommand(), newRetractCommand(), newRollbackCommand(), newReleaseCommand(),
 		newQueryCommand(), newGrepCommand(), newCatCommand(), newInfoCommand(),
 		newPackCommand(), newArchiveCommand(), newRestoreCommand(), newCacheCommand(),
-		newUserCommand(), newTokenCommand(), newCertCommand())
+		newUserCommand(), newTokenCommand(), newCertCommand(), newTableCommand(), newWorkerCommand())
 	return root
 }

@@ -27,6 +27,9 @@ type WriterOptions struct {
 	Codec     string
 	Metadata  map[string]string
 	BlockSize int // the default is DefaultBlockSize
+	// Padded follows the values of each block with an empty stream, which readers
+	// pass over. So a file that has records ends in its codec's Padding.
+	Padded bool
 }
 
 // A Writer writes a block-compressed SequenceFile. It remembers its first error.
@@ -35,6 +38,7 @@ type Writer struct {
 	codec     *compress.Codec
 	sync      [16]byte
 	blockSize int
+	padding   []byte
 
 	count    int64
 	sections [sectionCount][]byte
@@ -64,7 +68,20 @@ func NewWriter(dst io.Writer, opts WriterOptions) (*Writer, error) {
 	if _, err := dst.Write(h.appendTo(nil)); err != nil {
 		return nil, err
 	}
-	return &Writer{dst: dst, codec: codec, sync: h.Sync, blockSize: cmp.Or(opts.BlockSize, DefaultBlockSize)}, nil
+	w := &Writer{dst: dst, codec: codec, sync: h.Sync, blockSize: cmp.Or(opts.BlockSize, DefaultBlockSize)}
+	if opts.Padded {
+		w.padding, err = codec.Encode(nil, nil)
+	}
+	return w, err
+}
+
+// Padding returns what a Padded file of the named codec ends in.
+func Padding(codec string) ([]byte, error) {
+	w, err := NewWriter(io.Discard, WriterOptions{Codec: codec, Padded: true})
+	if err != nil {
+		return nil, err
+	}
+	return w.padding, nil
 }
 
 // Append adds a record. The key and value are serialized Writables.
@@ -100,6 +117,9 @@ func (w *Writer) writeBlock() (err error) {
 	for i, section := range w.sections {
 		if w.scratch, err = w.codec.Encode(w.scratch[:0], section); err != nil {
 			return err
+		}
+		if i == valueData {
+			w.scratch = append(w.scratch, w.padding...)
 		}
 		w.out = append(writable.AppendVInt(w.out, int64(len(w.scratch))), w.scratch...)
 		w.sections[i] = section[:0]

@@ -5,11 +5,52 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 
+	"github.com/seqdav/seqdav/codecs/seqfile"
+	"github.com/seqdav/seqdav/codecs/writable"
 	"github.com/seqdav/seqdav/fs"
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// Checksum returns what a Part has as its CRC32C.
+func Checksum(stored []byte) uint32 { return crc32.Checksum(stored, castagnoli) }
+
+// A PartWriter writes rows as a SequenceFile, and counts them.
+type PartWriter struct {
+	Tally    Tally
+	TextSize int64
+	seq      *seqfile.Writer
+	value    []byte
+}
+
+// NewPartWriter sets the classes in opts.
+func NewPartWriter(w io.Writer, opts seqfile.WriterOptions) (*PartWriter, error) {
+	opts.Key, opts.Value = writable.Null, writable.Text
+	seq, err := seqfile.NewWriter(w, opts)
+	return &PartWriter{seq: seq}, err
+}
+
+// Add takes a row without its line feed.
+func (p *PartWriter) Add(row []byte) error {
+	p.Tally.Add(Tally{1, HashRow(row)})
+	p.TextSize += int64(len(row)) + 1
+	p.value = writable.AppendText(p.value[:0], row)
+	return p.seq.Append(nil, p.value)
+}
+
+// Close does not close the destination.
+func (p *PartWriter) Close() error { return p.seq.Close() }
+
+// StatPart is CheckPart for a caller that will check the rows itself. It reads nothing.
+func (c *Catalog) StatPart(ctx context.Context, p *Partition, part Part) (version string, err error) {
+	info, err := c.store.Stat(ctx, p.PartName(part))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size != part.Size {
+		return c.CheckPart(ctx, p, part) // for its message
+	}
+	return info.Version, err
+}
 
 // CheckPart returns the version of a part if it is stored just as it was
 // published. It reads the part once for each version.

@@ -14,7 +14,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/seqdav/seqdav/codecs/seqfile"
-	"github.com/seqdav/seqdav/codecs/writable"
 	"github.com/seqdav/seqdav/fs"
 )
 
@@ -56,9 +55,7 @@ func (d *Draft) WriteFile(ctx context.Context, name string, fill func(io.Writer)
 
 func (d *Draft) write(ctx context.Context, part *Part, fill func(io.Writer) error) error {
 	hash := crc32.New(castagnoli)
-	info, err := fs.Save(ctx, d.catalog.store, path.Join(revisionDir(d.partition.Dir, d.number), part.Name), func(w io.Writer) error {
-		return fill(io.MultiWriter(w, hash))
-	})
+	info, err := fs.Save(ctx, d.catalog.store, d.path(part.Name), func(w io.Writer) error { return fill(io.MultiWriter(w, hash)) })
 	part.Size, part.CRC32C = info.Size, hash.Sum32()
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -66,26 +63,47 @@ func (d *Draft) write(ctx context.Context, part *Part, fill func(io.Writer) erro
 	return err
 }
 
+func (d *Draft) path(file string) string {
+	return path.Join(revisionDir(d.partition.Dir, d.number), file)
+}
+
+func (d *Draft) nextPartName() string { return fmt.Sprintf("part-%05d.txt.seq", len(d.parts)) }
+
 // WritePart stores the rows, without line feeds, that produce passes to add.
 func (d *Draft) WritePart(ctx context.Context, codec string, produce func(add func(row []byte) error) error) error {
-	part := &Part{Name: fmt.Sprintf("part-%05d.txt.seq", len(d.parts))}
+	part := &Part{Name: d.nextPartName()}
 	return d.write(ctx, part, func(w io.Writer) error {
-		seq, err := seqfile.NewWriter(w, seqfile.WriterOptions{Key: writable.Null, Value: writable.Text, Codec: codec})
+		rows, err := NewPartWriter(w, seqfile.WriterOptions{Codec: codec})
+		if err == nil {
+			err = produce(rows.Add)
+		}
 		if err != nil {
 			return err
 		}
-		var value []byte
-		err = produce(func(row []byte) error {
-			d.output.Add(Tally{1, HashRow(row)})
-			part.TextSize += int64(len(row)) + 1
-			value = writable.AppendText(value[:0], row)
-			return seq.Append(nil, value)
-		})
-		if err != nil {
-			return err
-		}
-		return seq.Close()
+		d.output.Add(rows.Tally)
+		part.TextSize = rows.TextSize
+		return rows.Close()
 	})
+}
+
+// A StagedPart has been stored by another program. Its Name is a whole, temporary one.
+type StagedPart struct {
+	Part
+	Tally Tally
+}
+
+// Adopt moves parts into the revision.
+func (d *Draft) Adopt(ctx context.Context, parts []StagedPart) error {
+	for _, staged := range parts {
+		part := staged.Part
+		part.Name = d.nextPartName()
+		if err := d.catalog.store.Rename(ctx, staged.Name, d.path(part.Name)); err != nil {
+			return err
+		}
+		d.parts = append(d.parts, part)
+		d.output.Add(staged.Tally)
+	}
+	return nil
 }
 
 // Publish makes the draft its partition's current revision. It fills in what the
@@ -101,7 +119,7 @@ func (d *Draft) Publish(ctx context.Context, m Manifest) error {
 	p := d.partition
 	// If this fails it may yet have been written, so it is not for Prune to remove.
 	p.unfinished = slices.DeleteFunc(p.unfinished, func(number int) bool { return number == d.number })
-	info, err := fs.Save(ctx, d.catalog.store, path.Join(revisionDir(p.Dir, d.number), manifestFile), func(w io.Writer) error { return encodeJSON(w, m) })
+	info, err := fs.Save(ctx, d.catalog.store, d.path(manifestFile), func(w io.Writer) error { return encodeJSON(w, m) })
 	if err == nil {
 		revision := m.Revision
 		p.Current, p.Status, p.Damage, p.manifest = &revision, Status{}, "", info.Version

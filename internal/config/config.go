@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/aggregator/spark"
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/rules"
@@ -36,6 +37,8 @@ type Config struct {
 	TLS          auth.TLS       `yaml:"tls"`
 	Auth         auth.Config    `yaml:"auth"`
 	MaxUpload    rules.Size     `yaml:"max_upload"`
+
+	Spark spark.Config `yaml:"spark"`
 
 	aggregator.Config `yaml:",inline"`
 
@@ -99,6 +102,9 @@ func Load(file string) (Config, error) {
 		fromFile(file)
 	}
 	fromFile(&c.State)
+	fromFile(&c.Spark.TokenFile)
+	fromFile(&c.Spark.CA)
+	fromFile(&c.Spark.Program)
 	c.Dir, c.file = filepath.Dir(file), file
 	return c, nil
 }

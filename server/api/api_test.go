@@ -70,7 +70,7 @@ func newRig(t *testing.T) *rig {
 func (r *rig) start() {
 	config := aggregator.DefaultConfig()
 	check(r, yaml.Unmarshal([]byte(pipeline), &config))
-	a, err := aggregator.New(config, r.stored, r.TempDir(), duckdb.Options{SpillDir: r.TempDir()}.Open)
+	a, err := aggregator.New(config, r.stored, r.TempDir(), aggregator.Engines{Embedded: duckdb.Options{SpillDir: r.TempDir()}.Open})
 	check(r, err)
 	queue, err := jobs.Open(r.Context(), r.history, a.Run)
 	check(r, err)

@@ -1,0 +1,131 @@
+package worker
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/seqdav/seqdav/aggregator/columns"
+	"github.com/seqdav/seqdav/aggregator/parse"
+	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/reports"
+)
+
+// A Gather turns many files into a few of Parquet, in a folder that has the number of their Input.
+type Gather struct {
+	Inputs     []Input
+	Selections []Selection // one for each
+}
+
+// A Selection says which rows and columns are wanted. The Parquet files have those
+// columns, and then for each cut the position of the span that the row is in, or NULL.
+type Selection struct {
+	Columns []int
+	Cuts    []Cut
+}
+
+// A Cut is the periods that a dataset is built for, in time order.
+type Cut []Span
+
+// A Span is from and to a time in microseconds. A row that has no time is at zero.
+type Span [2]int64
+
+// Find returns the position of the Span that holds a time, if one does.
+func (c Cut) Find(time int64) (int, bool) {
+	return slices.BinarySearchFunc(c, time, func(s Span, time int64) int {
+		switch {
+		case time < s[0]:
+			return 1
+		case time >= s[1]:
+			return -1
+		}
+		return 0
+	})
+}
+
+// ParquetColumns returns those of the files that are made from some with these.
+func (s Selection) ParquetColumns(all []reports.Column) (kept []reports.Column) {
+	for _, i := range s.Columns {
+		kept = append(kept, all[i])
+	}
+	return append(kept, slices.Repeat([]reports.Column{{Type: parse.Int}}, len(s.Cuts))...)
+}
+
+func (g *Gather) run(ctx context.Context, zone string, lines *bufio.Reader, p *printer) error {
+	tables := make([]*table, len(g.Inputs))
+	for i, input := range g.Inputs {
+		tables[i] = &table{printer: p, group: i, Selection: g.Selections[i], all: input.Format.Columns}
+	}
+	err := eachFile(ctx, g.Inputs, zone, lines, p, func(at Receipt, f columns.File, stored fs.File) (Receipt, error) {
+		t := tables[at.Group]
+		for range t.Cuts {
+			at.Kept = append(at.Kept, map[int]reports.Tally{})
+		}
+		return at, columns.ReadRows(ctx, f, stored, func(row *parse.Row) error {
+			switch {
+			case row.Fault != nil && f.Format.Kind != parse.Log:
+				return &parse.FileError{Line: row.Line, Reason: row.Fault.Error()}
+			case row.Fault != nil:
+				return nil
+			case f.Format.Kind == parse.Report:
+				row.Time = row.Values[0].Int // its period
+			}
+			return t.add(row, at.Kept)
+		})
+	})
+	for i := 0; i < len(tables) && err == nil; i++ {
+		err = tables[i].flush()
+	}
+	return err
+}
+
+// A table collects the rows of one Input.
+type table struct {
+	*printer
+	Selection
+	group int
+	all   []reports.Column
+
+	rows   *columns.Writer // nil until there are any
+	file   bytes.Buffer
+	values []parse.Value
+}
+
+func (t *table) add(row *parse.Row, kept []map[int]reports.Tally) error {
+	t.values = t.values[:0]
+	for _, i := range t.Columns {
+		t.values = append(t.values, row.Values[i])
+	}
+	one, wanted := reports.Tally{Rows: 1, Digest: reports.HashRow(row.Text)}, false
+	for i, cut := range t.Cuts {
+		span, found := cut.Find(row.Time)
+		if t.values = append(t.values, parse.Value{Null: !found, Int: int64(span)}); found {
+			tally := kept[i][span]
+			tally.Add(one)
+			kept[i][span], wanted = tally, true
+		}
+	}
+	if !wanted {
+		return nil
+	}
+	if t.rows == nil {
+		t.rows = columns.NewWriter(&t.file, t.ParquetColumns(t.all))
+	}
+	if err := t.rows.Add(t.values); err != nil || t.file.Len() < fileSize {
+		return err
+	}
+	return t.flush()
+}
+
+func (t *table) flush() error {
+	if t.rows == nil {
+		return nil
+	}
+	if err := t.rows.Close(); err != nil {
+		return err
+	}
+	t.rows = nil
+	return t.print(Receipt{Dir: strconv.Itoa(t.group), Group: t.group}, &t.file)
+}
