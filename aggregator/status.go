@@ -3,10 +3,12 @@ package aggregator
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/view"
 )
 
 // A Status is how a dataset or a workbook stands in the store.
@@ -59,4 +61,35 @@ func (a *Aggregator) Status(ctx context.Context, name string) (Status, error) {
 		status.NextEnds = parse.Instant(status.NextEnds, a.zone)
 	}
 	return status, err
+}
+
+// Revisions returns those of a partition that are kept, oldest first.
+func (a *Aggregator) Revisions(ctx context.Context, p *reports.Partition) ([]*reports.Revision, error) {
+	return a.catalog.Revisions(ctx, p)
+}
+
+// JoinedSize returns the stored size of what the view of a folder joins.
+func (a *Aggregator) JoinedSize(ctx context.Context, dir string) (int64, error) {
+	return a.catalog.JoinedSize(ctx, dir)
+}
+
+// Tables returns the names that a Query with this MayRead can use, in order.
+func (a *Aggregator) Tables(mayRead func(name string) bool) []string {
+	tables := []string{}
+	offer := func(table string, names ...string) {
+		if slices.ContainsFunc(names, mayRead) {
+			tables = append(tables, table)
+		}
+	}
+	for name, source := range a.config.Sources {
+		offer(name, shareName(source.Files))
+	}
+	for name, lookup := range a.config.Lookups {
+		offer(name, shareName(lookup.File))
+	}
+	for name := range a.config.Datasets {
+		offer(name, a.Dir(name), a.Dir(name)+view.JobSuffix)
+	}
+	slices.Sort(tables)
+	return tables
 }

@@ -99,7 +99,7 @@ func (s *Server) copy(w http.ResponseWriter, r *http.Request, from string) error
 	if err != nil {
 		return err
 	}
-	if !mayRead(auth.CallerOf(ctx), from, source) {
+	if !MayRead(auth.CallerOf(ctx), from, source) {
 		return errForbidden
 	}
 	if err := checkRoomFor(ctx, source, to); err != nil {
@@ -146,7 +146,7 @@ func (s *Server) copyFile(ctx context.Context, from, to string) error {
 		return err
 	}
 	defer f.Close()
-	if !mayRead(auth.CallerOf(ctx), from, f.Info()) {
+	if !MayRead(auth.CallerOf(ctx), from, f.Info()) {
 		return errForbidden
 	}
 	_, err = fs.Save(ctx, s.Stored, to, func(w io.Writer) error { return fs.WriteAll(ctx, w, f) })

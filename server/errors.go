@@ -46,7 +46,8 @@ var statuses = []struct {
 	{fs.ErrChanged, http.StatusServiceUnavailable},
 }
 
-func statusOf(err error) int {
+// StatusOf returns the status that answers a request which failed with err.
+func StatusOf(err error) int {
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		return refused.status
 	}
@@ -59,7 +60,7 @@ func statusOf(err error) int {
 }
 
 func writeError(w http.ResponseWriter, r *http.Request, err error) {
-	status := statusOf(err)
+	status := StatusOf(err)
 	switch {
 	case status == http.StatusMethodNotAllowed:
 		w.Header().Set("Allow", allowed)

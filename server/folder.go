@@ -1,27 +1,13 @@
 package server
 
 import (
-	"context"
 	"html/template"
 	"net/http"
 	"path"
-	"slices"
-	"strings"
 
-	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
-	"github.com/seqdav/seqdav/fs/pieces"
+	"github.com/seqdav/seqdav/server/web"
 )
-
-// list returns the entries of a folder that the caller may know of.
-func (s *Server) list(ctx context.Context, dir string) ([]fs.Info, error) {
-	entries, err := s.Tree.List(ctx, dir)
-	caller := auth.CallerOf(ctx)
-	seesAll := mayRead(caller, dir, fs.Info{IsDir: true}) && !strings.HasSuffix(dir, pieces.Suffix)
-	return slices.DeleteFunc(entries, func(entry fs.Info) bool {
-		return dir == "." && entry.Name == fs.OwnDir || !seesAll && !maySee(caller, path.Join(dir, entry.Name), entry, auth.Write)
-	}), err
-}
 
 var folderPage = template.Must(template.New("").Funcs(template.FuncMap{
 	"href": func(dir string, entry fs.Info) string { return href(path.Join(dir, entry.Name), entry.IsDir) },
@@ -34,13 +20,19 @@ var folderPage = template.Must(template.New("").Funcs(template.FuncMap{
 {{end}}</table>
 `))
 
+// getFolder gives a browser the page, and any other client a plain list of links.
 func (s *Server) getFolder(w http.ResponseWriter, r *http.Request, dir string) error {
+	w.Header().Set("Vary", "Accept, User-Agent")
+	if web.IsWanted(r) {
+		web.WritePage(w)
+		return nil
+	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
 	if r.Method == http.MethodHead {
 		return nil
 	}
-	entries, err := s.list(r.Context(), dir)
+	entries, err := s.List(r.Context(), dir)
 	if err != nil {
 		return err
 	}

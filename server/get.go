@@ -26,7 +26,7 @@ func (s *Server) get(w http.ResponseWriter, r *http.Request, name string) error 
 	defer f.Close()
 	info := f.Info()
 	// Windows sends HEAD for a file that it is saving.
-	if caller := auth.CallerOf(r.Context()); !mayRead(caller, name, info) && (r.Method != http.MethodHead || !maySee(caller, name, info, auth.Drop)) {
+	if caller := auth.CallerOf(r.Context()); !MayRead(caller, name, info) && (r.Method != http.MethodHead || !maySee(caller, name, info, auth.Drop)) {
 		return errForbidden
 	}
 	h := w.Header()

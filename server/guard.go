@@ -34,7 +34,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		err = s.serve(reply, r)
 	}
 	if err != nil {
-		reply.status = statusOf(err)
+		reply.status = StatusOf(err)
 	}
 	s.audit(r, reply.status, err)
 	if err != nil {

@@ -69,7 +69,7 @@ func (s *Server) propfind(w http.ResponseWriter, r *http.Request, name string) e
 	if self.dead, err = s.State.Properties.Of(name); err != nil {
 		return err
 	}
-	if !mayRead(auth.CallerOf(r.Context()), name, info) {
+	if !MayRead(auth.CallerOf(r.Context()), name, info) {
 		self.dead = windowsOnly(self.dead)
 	}
 	reply := query.appendResponse(nil, self, whenAlone)
@@ -83,7 +83,7 @@ func (s *Server) propfind(w http.ResponseWriter, r *http.Request, name string) e
 }
 
 func (s *Server) appendEntries(dst []byte, r *http.Request, query *propertyQuery, dir *resource, locks []state.Lock) ([]byte, error) {
-	entries, err := s.list(r.Context(), dir.name)
+	entries, err := s.List(r.Context(), dir.name)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func (s *Server) appendEntries(dst []byte, r *http.Request, query *propertyQuery
 	entry := resource{space: dir.space}
 	for _, entry.Info = range entries {
 		entry.href = appendEscapedPath(append(entry.href[:0], dir.href...), entry.Name, entry.IsDir)
-		if entry.dead = dead[entry.Name]; len(entry.dead) > 0 && !mayRead(auth.CallerOf(r.Context()), path.Join(dir.name, entry.Name), entry.Info) {
+		if entry.dead = dead[entry.Name]; len(entry.dead) > 0 && !MayRead(auth.CallerOf(r.Context()), path.Join(dir.name, entry.Name), entry.Info) {
 			entry.dead = windowsOnly(entry.dead)
 		}
 		if len(locks) > 0 {

@@ -34,8 +34,8 @@ func MayReadFile(caller *auth.Caller, name string) bool {
 	return mayOnFile(caller, auth.Read, name) && (!quotesLog || mayOnFile(caller, auth.Read, log))
 }
 
-// mayRead reports whether a caller may have all that is in a file, a view or a folder.
-func mayRead(caller *auth.Caller, name string, info fs.Info) bool {
+// MayRead reports whether a caller may have all that is in a file, a view or a folder.
+func MayRead(caller *auth.Caller, name string, info fs.Info) bool {
 	switch {
 	case info.IsView():
 		// Pieces go by the name of the whole, which a pattern for their own names must not open.
@@ -60,7 +60,7 @@ func maySee(caller *auth.Caller, name string, info fs.Info, others auth.Rights) 
 		return name == "." || caller.MayReach(auth.Read|auth.Write, name)
 	}
 	// The names of pieces are hashes of their text.
-	return mayRead(caller, name, info) || (!info.IsView() || !strings.Contains(name, pieces.Suffix)) && !reports.Contains(name) && mayOnFile(caller, others, name)
+	return MayRead(caller, name, info) || (!info.IsView() || !strings.Contains(name, pieces.Suffix)) && !reports.Contains(name) && mayOnFile(caller, others, name)
 }
 
 // checkSight refuses a read of a name that the caller may not know of, whether or not it exists.
@@ -86,7 +86,7 @@ func (s *Server) checkSight(ctx context.Context, name string) error {
 func (s *Server) wouldSee(ctx context.Context, caller *auth.Caller, name string) bool {
 	if whole, _, isPiece := strings.Cut(name, pieces.Suffix); isPiece {
 		info, err := s.Tree.Stat(ctx, whole)
-		return mayRead(caller, whole, info) || err != nil && mayOnFile(caller, auth.Drop, name)
+		return MayRead(caller, whole, info) || err != nil && mayOnFile(caller, auth.Drop, name)
 	}
 	return mayOnFile(caller, auth.Drop, name) || MayReadFile(caller, name) || MayReadFile(caller, strings.TrimSuffix(name, view.JobSuffix))
 }

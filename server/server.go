@@ -11,12 +11,14 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/rules"
 	"github.com/seqdav/seqdav/server/state"
+	"github.com/seqdav/seqdav/server/web"
 )
 
 // Options says what a Server serves.
@@ -29,7 +31,7 @@ type Options struct {
 	Rules  rules.List
 	// IsLog reports whether a stored name belongs to a source, and so may only grow.
 	IsLog func(name string) bool
-	// Own, if set, serves what is under /-/ beside the health check.
+	// Own, if set, serves what is under /-/ beside the health check and the page's files.
 	Own http.Handler
 	// Gate signs requests in. Without one, anyone who asks for a loopback host may do anything.
 	Gate  *auth.Gate
@@ -81,6 +83,10 @@ const allowed = "OPTIONS, GET, HEAD, PROPFIND, PUT, PATCH, DELETE, MKCOL, COPY, 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) error {
 	if isHealthCheck(r) {
 		_, _ = io.WriteString(w, "ok\n")
+		return nil
+	}
+	if strings.HasPrefix(r.URL.Path, web.Prefix) && isRead(r) {
+		web.ServeFile(w, r)
 		return nil
 	}
 	if s.Own != nil && isOwn(r) {

@@ -14,8 +14,10 @@ import (
 
 // handler serves the tree that clients see, and the API.
 func (s *share) handler(tree fs.Store, db *state.DB, queue *jobs.Queue, gate *auth.Gate, audit *slog.Logger) http.Handler {
-	return server.New(server.Options{
+	dav := server.New(server.Options{
 		Tree: tree, Stored: s.stored, State: db, Rules: s.config.Rules, IsLog: s.config.IsLog,
-		Own: api.New(s.aggregator, queue), Gate: gate, Audit: audit, MaxUpload: int64(s.config.MaxUpload),
+		Gate: gate, Audit: audit, MaxUpload: int64(s.config.MaxUpload),
 	})
+	dav.Own = api.New(dav, s.aggregator, queue)
+	return dav
 }

@@ -10,10 +10,12 @@ import (
 	"log/slog"
 	"mime"
 	"net/http"
+	"strconv"
 
 	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/jobs"
 	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/server"
 )
 
 // Prefix begins the path of each operation.
@@ -25,6 +27,7 @@ const largestRequest = 1 << 20
 var description []byte
 
 type api struct {
+	share      *server.Server
 	aggregator *aggregator.Aggregator
 	queue      *jobs.Queue
 	querying   chan struct{} // holds the one query that is running
@@ -38,8 +41,13 @@ var operations = []struct {
 	serve        operation
 }{
 	{http.MethodGet, "/openapi.yaml", (*api).describe},
+	{http.MethodGet, "/caller", (*api).getCaller},
+	{http.MethodGet, "/files", (*api).getFile},
+	{http.MethodGet, "/rejects", (*api).listRejects},
 	{http.MethodGet, "/datasets", (*api).listDatasets},
 	{http.MethodGet, "/datasets/{name}", (*api).getDataset},
+	{http.MethodGet, "/datasets/{name}/days", (*api).listDays},
+	{http.MethodGet, "/datasets/{name}/revisions", (*api).listRevisions},
 	{http.MethodGet, "/jobs", (*api).listJobs},
 	{http.MethodPost, "/jobs", (*api).startJob},
 	{http.MethodGet, "/jobs/{id}", (*api).getJob},
@@ -48,8 +56,8 @@ var operations = []struct {
 }
 
 // New returns the handler for all that is under /-/. Each request must have its auth.Caller.
-func New(datasets *aggregator.Aggregator, queue *jobs.Queue) http.Handler {
-	a, mux := &api{datasets, queue, make(chan struct{}, 1)}, http.NewServeMux()
+func New(share *server.Server, datasets *aggregator.Aggregator, queue *jobs.Queue) http.Handler {
+	a, mux := &api{share, datasets, queue, make(chan struct{}, 1)}, http.NewServeMux()
 	for _, op := range operations {
 		mux.HandleFunc(op.method+" "+Prefix+op.path, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Cache-Control", "no-store")
@@ -76,23 +84,29 @@ type refusal struct {
 }
 
 func writeError(w http.ResponseWriter, r *http.Request, err error) {
-	refused, _ := errors.AsType[refusal](err)
-	switch {
-	case refused.status != 0:
-	case errors.Is(err, jobs.ErrUnknown), errors.Is(err, aggregator.ErrUnknownName):
-		refused.status = http.StatusNotFound
-	case errors.Is(err, fs.ErrPermission):
-		refused.status = http.StatusForbidden
-	case errors.Is(err, jobs.ErrFull):
-		refused.status = http.StatusTooManyRequests
-	case errors.As(err, new(*aggregator.SQLError)):
-		refused.status = http.StatusBadRequest
-	case errors.Is(err, fs.ErrUnavailable):
-		refused.status = http.StatusServiceUnavailable
-	case r.Context().Err() == nil:
+	status := statusOf(err)
+	if status == http.StatusInternalServerError && r.Context().Err() == nil {
 		slog.Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
 	}
-	_ = writeJSON(w, cmp.Or(refused.status, http.StatusInternalServerError), map[string]string{"error": err.Error()})
+	_ = writeJSON(w, status, map[string]string{"error": err.Error()})
+}
+
+func statusOf(err error) int {
+	switch refused, isRefusal := errors.AsType[refusal](err); {
+	case isRefusal:
+		return refused.status
+	case errors.Is(err, jobs.ErrUnknown), errors.Is(err, aggregator.ErrUnknownName):
+		return http.StatusNotFound
+	case errors.Is(err, fs.ErrPermission):
+		return http.StatusForbidden
+	case errors.Is(err, jobs.ErrFull):
+		return http.StatusTooManyRequests
+	case errors.As(err, new(*aggregator.SQLError)):
+		return http.StatusBadRequest
+	case errors.Is(err, fs.ErrUnavailable):
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusInternalServerError
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, value T) error {
@@ -121,4 +135,15 @@ func readJSON[T any](w http.ResponseWriter, r *http.Request) (value T, _ error) 
 		return value, refusal{fmt.Errorf("the body is not as in %s/openapi.yaml: %w", Prefix, err), http.StatusBadRequest}
 	}
 	return value, nil
+}
+
+// window returns those of all that the request's offset and limit ask for.
+func window[T any](r *http.Request, all []T) ([]T, error) {
+	offset, offsetErr := strconv.ParseUint(cmp.Or(r.FormValue("offset"), "0"), 10, 31)
+	limit, limitErr := strconv.ParseUint(cmp.Or(r.FormValue("limit"), "1000"), 10, 31)
+	if offsetErr != nil || limitErr != nil || limit > 1000 {
+		return nil, refusal{errors.New("offset and limit must be whole numbers, and limit at most 1000"), http.StatusBadRequest}
+	}
+	all = all[min(int(offset), len(all)):]
+	return all[:min(int(limit), len(all))], nil
 }

@@ -27,7 +27,10 @@ import (
 	"github.com/seqdav/seqdav/aggregator/jobs"
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/reports"
 	"github.com/seqdav/seqdav/fs/storetest"
+	"github.com/seqdav/seqdav/fs/view"
+	"github.com/seqdav/seqdav/server"
 )
 
 var check = storetest.Check
@@ -40,6 +43,8 @@ datasets:
   daily: {from: hourly, every: day, sql: select sum(cost) as cost from hourly}
   other: {from: ad, every: day, sql: select count(*) as n from ad}
 `
+
+const shareRules = `[{path: "ruled/*", separator: ";", header: [a, b], hide_stored: true}]`
 
 // A rig is a server whose every answer is held to openapi.yaml.
 type rig struct {
@@ -78,7 +83,9 @@ func (r *rig) start() {
 	began := time.Now()
 	var working sync.WaitGroup
 	working.Go(func() { queue.Work(ctx, time.Hour) })
-	r.handler, r.stop = New(a, queue), func() { cancel(); working.Wait() }
+	views := view.New(r.stored, storetest.Rules(r, shareRules), "")
+	share := server.New(server.Options{Tree: reports.New(views), Stored: r.stored, Rules: views.Rules})
+	r.handler, r.stop = New(share, a, queue), func() { cancel(); working.Wait(); views.Close() }
 	r.Cleanup(r.stop)
 	for ; ; time.Sleep(5 * time.Millisecond) {
 		if all := queue.List(); len(all) > 0 && all[0].Scheduled && all[0].Ended.After(began) {
@@ -278,6 +285,17 @@ func TestPermissions(t *testing.T) {
 	for _, c := range []struct{ request, body, allowed string }{
 		{"GET /datasets/daily", "", "xx....xx"},
 		{"GET /datasets/hourly", "", "x......x"},
+		{"GET /datasets/daily/days", "", "xx....xx"},
+		{"GET /datasets/daily/revisions?period=2026-03-02+00:00:00", "", "xx....xx"},
+		{"GET /datasets/hourly/revisions?period=2026-03-02+05:00:00", "", "x......x"},
+		{"GET /caller", "", "xxxxxxxx"},
+		{"GET /rejects", "", "xxxxxxxx"},
+		{"GET /files", "", "xxxxxxxx"},
+		{"GET /files?path=logs", "", "x..xxx.."},
+		{"GET /files?path=LOGS/A", "", "x..xxx.."},
+		{"GET /files?path=rates.tsv", "", "x....x.."},
+		{"GET /files?path=reports/daily.txt", "", "xx......"},
+		{"GET /files?path=reports/daily/2026/03.txt", "", "x.x....."},
 		{"GET /jobs/" + all, "", ".......x"},
 		{"GET /jobs/" + daily, "", "......xx"},
 		{"POST /jobs/" + all + "/stop", "", ".......x"},
@@ -302,8 +320,8 @@ func TestPermissions(t *testing.T) {
 	storetest.Put(t, r.stored, "logs/longer", "2026-03-02 05:00:00\t1\n")
 	r.caller = signedIn(t, "read=logs/?", "read=reports/daily")
 	r.do(http.StatusForbidden, http.MethodPost, Prefix+"/query", `{"sql": "from ad"}`)
-	for _, path := range []string{Prefix + "/datasets", Prefix + "/jobs", "/-/metrics"} {
-		if got := r.do(http.StatusOK, http.MethodGet, path, ""); strings.Contains(got, `"other"`) || strings.Contains(got, all) {
+	for _, path := range []string{Prefix + "/datasets", Prefix + "/jobs", Prefix + "/caller", Prefix + "/files?path=reports", "/-/metrics"} {
+		if got := r.do(http.StatusOK, http.MethodGet, path, ""); strings.Contains(got, `other"`) || strings.Contains(got, all) {
 			t.Errorf("%s tells of more: %.500s", path, got)
 		}
 	}

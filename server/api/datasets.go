@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -86,21 +87,36 @@ func (a *api) listDatasets(w http.ResponseWriter, r *http.Request) error {
 	return writeJSON(w, http.StatusOK, map[string][]dataset{"datasets": all})
 }
 
-func (a *api) getDataset(w http.ResponseWriter, r *http.Request) error {
+func (a *api) findDataset(r *http.Request) (aggregator.Status, error) {
 	if !a.mayKnow(r.Context(), r.PathValue("name")) {
-		return errForbidden
+		return aggregator.Status{}, errForbidden
 	}
-	status, err := a.aggregator.Status(r.Context(), r.PathValue("name"))
+	return a.aggregator.Status(r.Context(), r.PathValue("name"))
+}
+
+func (a *api) getDataset(w http.ResponseWriter, r *http.Request) error {
+	status, err := a.findDataset(r)
 	if err != nil {
 		return err
 	}
+	day := r.FormValue("day")
+	if _, err := time.Parse(time.DateOnly, day); err != nil && day != "" {
+		return refusal{fmt.Errorf("%q is not a day like 2026-03-02", day), http.StatusBadRequest}
+	}
 	d := a.summarize(status)
-	d.Partitions = make([]partition, len(status.Partitions))
-	for i, p := range status.Partitions {
-		d.Partitions[i] = partition{Period: p.Period.Format(time.DateTime), Path: p.Dir, State: p.State(), Reason: p.Status.Reason, Revision: p.Number()}
-		if p.Current != nil {
-			d.Partitions[i].Published, d.Partitions[i].Rows = p.Current.Published, p.Current.Output.Rows
+	d.Partitions = []partition{}
+	for _, p := range status.Partitions {
+		if day == "" || p.Period.Format(time.DateOnly) == day {
+			d.Partitions = append(d.Partitions, describePartition(p))
 		}
 	}
 	return writeJSON(w, http.StatusOK, d)
+}
+
+func describePartition(p aggregator.PartitionStatus) partition {
+	described := partition{Period: p.Period.Format(time.DateTime), Path: p.Dir, State: p.State(), Reason: p.Status.Reason, Revision: p.Number()}
+	if p.Current != nil {
+		described.Published, described.Rows = p.Current.Published, p.Current.Output.Rows
+	}
+	return described
 }

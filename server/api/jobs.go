@@ -9,7 +9,11 @@ import (
 
 func (a *api) listJobs(w http.ResponseWriter, r *http.Request) error {
 	visible := slices.DeleteFunc(a.queue.List(), func(job jobs.Job) bool { return !a.mayRun(r.Context(), job.Request) })
-	return writeJSON(w, http.StatusOK, map[string][]jobs.Job{"jobs": visible})
+	wanted, err := window(r, visible)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, map[string][]jobs.Job{"jobs": wanted})
 }
 
 func (a *api) startJob(w http.ResponseWriter, r *http.Request) error {

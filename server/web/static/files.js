@@ -1,0 +1,42 @@
+// Files: a folder's entries, or a file's text.
+
+import {get} from './api.js';
+import {empty, html, problem} from './dom.js';
+import {listFolder, pageSize} from './folder.js';
+import {moment, size} from './format.js';
+import {address, baseName, folderLink, here, join, linkTo, params} from './place.js';
+import {preview} from './preview.js';
+
+export async function files() {
+  const entry = await get('files', {path: here, limit: pageSize, ...listChoices()});
+  return [
+    html('div.bar', trail(entry), html('span.actions',
+      !entry.folder && entry.may_read && !entry.damage && html('a.button.primary', {href: address(entry.path), download: baseName(entry.path)}, 'Download'))),
+    entry.folder ? listFolder(entry, listChoices()) : [facts(entry), await text(entry)],
+  ];
+}
+
+const listChoices = () => ({match: params.get('match'), sort: params.get('sort'), offset: Number(params.get('offset'))});
+
+// trail is a heading that links to each folder above an entry.
+export function trail(entry, query) {
+  const names = join(entry.path).split('/').filter(Boolean);
+  const steps = ['Share', ...names].map((name, depth) =>
+    depth < names.length ? [html('a', {href: folderLink(join(...names.slice(0, depth)), query)}, name), html('span.quiet', ' / ')] : html('bdi', name));
+  return html('h1.trail', steps);
+}
+
+function facts(entry) {
+  const isJoined = entry.path === `${entry.origin}.txt`;
+  const origin = entry.origin && html('a', {href: linkTo({path: entry.origin, folder: isJoined})}, baseName(entry.origin), isJoined && '/');
+  return html('p.facts',
+    !entry.damage && html('span', size(entry.size), origin && ' of text'),
+    origin && html('span', size(entry.stored_size ?? 0), isJoined ? ' stored in ' : ' stored as ', origin),
+    html('span', 'changed ', moment(entry.modified)));
+}
+
+function text(entry) {
+  if (entry.damage) return problem(`This file cannot be read: ${entry.damage}`);
+  if (!entry.may_read) return empty('You may add to this file, but not read it.');
+  return preview(entry).catch(error => problem(error.message));
+}
