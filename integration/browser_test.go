@@ -93,6 +93,7 @@ func TestPageBrowsesAndPreviews(t *testing.T) {
 	b.see(".note", "one very long line")
 	b.press("Next")
 	b.seeJust("tbody tr:last-child", "end")
+	b.see(".note", "one very long line")
 	for target, message := range map[string]string{"/in/?file=cut.txt": "cannot be read", "/?file=secret": "no permission", "/?part=jobs": "nothing for you"} {
 		b.visit(target)
 		b.see(".problem", message)
@@ -233,7 +234,7 @@ func TestPageRunsJobs(t *testing.T) {
 	b.see(newest, "Refresh everything (scheduled)", "succeeded", "2 partitions written, 1 row read")
 	b.do(chromedp.SendKeys(chromedp.CSS("[name=rebuild]"), " "))
 	b.press("Start")
-	b.see("form .problem", "give both ends")
+	b.see(".problem", "give both ends")
 	b.set("[name=from]", "2026-03-02")
 	b.set("[name=to]", "2026-03-03")
 	server.do(t, http.StatusCreated, http.MethodPut, "logs/b.log", "2026-03-02 06:00:00\t13\n")

@@ -23,6 +23,8 @@ type tab struct {
 }
 
 func openTab(t *testing.T, server *process) *tab {
+	_, err := os.ReadDir("../server/web/static") // so that go test sees that a cached result depends on it
+	check(t, err)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(tool(t, "chromium")), chromedp.WindowSize(1100, 800),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
@@ -45,7 +47,7 @@ func openTab(t *testing.T, server *process) *tab {
 		}
 	}()
 	t.Cleanup(func() { cancel(); <-done })
-	_, err := chromedp.CallBrowser(ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: b.downloads})
+	_, err = chromedp.CallBrowser(ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: b.downloads})
 	check(t, err)
 	return b
 }

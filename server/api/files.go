@@ -64,7 +64,7 @@ func (a *api) describeFile(ctx context.Context, name string, info fs.Info, sibli
 			err = nil // it has just been removed
 		}
 	}
-	if f.Size = info.Size; info.Damage != nil {
+	if f.Size = info.Size; info.Damage != nil && f.MayRead {
 		f.Damage = info.Damage.Error()
 	}
 	return f, err

@@ -247,7 +247,7 @@ components:
         size: {type: integer, format: int64, description: "What a download has, unless there is damage"}
         stored_size: {type: integer, format: int64, description: "What it takes in the store, if that is its own"}
         origin: {type: string, description: The stored file or the folder that a text view is made from}
-        damage: {type: string, description: Why it cannot be read}
+        damage: {type: string, description: "Why it cannot be read, for a caller who may read it"}
         may_read: {type: boolean, description: "For a folder, all of it"}
         format:
           type: object

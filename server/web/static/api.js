@@ -4,10 +4,8 @@ import {withQuery} from './place.js';
 
 const base = `${location.origin}/-/api/v1/`;
 
-export const noAnswer = 'The connection to the server broke. Try again.';
-
 export async function request(address, options) {
-  const reply = await fetch(address, {cache: 'no-store', ...options}).catch(() => { throw new Error(noAnswer); });
+  const reply = await fetch(address, {cache: 'no-store', ...options}).catch(() => { throw new Error('The connection to the server broke. Try again.'); });
   if (reply.ok) return reply;
   const isJSON = reply.headers.get('Content-Type') === 'application/json';
   throw new Error((isJSON ? (await reply.json()).error : await reply.text()) || `The server answered ${reply.status}.`);

@@ -1,7 +1,6 @@
 // Shows a month at a time. A day has the colour and the mark of its worst partition.
 
 import {button, fill, html} from './dom.js';
-import {counted} from './format.js';
 import {remember} from './place.js';
 import {inWords, worst} from './states.js';
 
@@ -21,7 +20,7 @@ export function calendar(days, onChoose) {
   function cell(date, number) {
     const day = byDate.get(date);
     if (!day) return html('span.quiet', number);
-    const label = `${date}: ${inWords(day.states)}, ${counted(day.rows, 'row')}`;
+    const label = `${date}: ${inWords(day.states)}`;
     return button(number, () => choose(date), {class: `cell ${worst(day.states)}`, value: date, title: label, 'aria-label': label});
   }
 

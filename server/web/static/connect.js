@@ -12,15 +12,20 @@ export async function connect({name: user}) {
   const entry = await get('files', {path: here, limit: 200});
   const folder = entry.folder ? entry.path : parentOf(entry.path);
   const file = entry.folder ? await sampleOf(entry) : entry;
-  const fields = await fieldsOf(file).catch(error => ({problem: error.message}));
-  const noText = {hint: fields.problem};
-  const cards = html('div');
-  const draw = () => fill(cards,
+  const {fields, hint} = await fieldsOf(file).then(fields => ({fields}), error => ({hint: error.message}));
+  const isWildcard = entry.folder && file?.origin !== entry.path;
+  const readers = html('div');
+  const draw = () => fill(readers,
+    card('C#', entry.listing?.may_add ? csharpUpload(folder, user) : fields ? csharpRead(file, fields, user) : {hint}),
+    card('Qlik', fields ? qlik(file, fields, isWildcard) : {hint}));
+  const headerSwitch = fields?.headerSwitch(draw);
+  return [
+    trail(entry, {part: 'connect'}),
     card('Windows drive', netUse(folder, user)),
     card('Linux mount', davfs2(folder)),
-    card('C#', entry.listing?.may_add ? csharpUpload(folder, user) : fields.isText ? csharpRead(file, fields, user) : noText),
-    card('Qlik', fields.isText ? qlik(file, fields, entry.folder && file.origin !== entry.path) : noText));
-  return [html('div.bar', trail(entry, {part: 'connect'}), html('span.actions', fields.headerSwitch?.(draw))), draw()];
+    headerSwitch && html('div.bar', html('span.quiet', 'In ', html('bdi', baseName(file.path)), ':'), headerSwitch),
+    draw(),
+  ];
 }
 
 // sampleOf prefers the view that joins a folder, since a wildcard would count a partition's revisions twice.
@@ -35,7 +40,7 @@ async function sampleOf({path, listing}) {
 
 async function fieldsOf(file) {
   const fields = file?.may_read && new Fields(file, (await new Text(file).from(0)).lines);
-  if (!fields?.isText) throw new Error('Open a text file under Files, or a folder of them, and come back.');
+  if (!fields?.isText) throw new Error('For this, first open a text file or a folder of them under Files.');
   return fields;
 }
 

@@ -1,14 +1,13 @@
-// One dataset: its days, the partitions of a day, and the revisions of a partition.
+// One dataset: its rows over time, and a calendar of its partitions.
 
 import {get} from './api.js';
 import {calendar} from './calendar.js';
 import {chart} from './chart.js';
-import {button, empty, html, problem, show, table} from './dom.js';
-import {count, counted, moment, period} from './format.js';
-import {datasetLink, fileLink, folderLink, params, remember} from './place.js';
-import {badge, meanings, present, worst} from './states.js';
-
-const periodsInDay = {'15m': 96, hour: 24};
+import {button, empty, html, problem, show} from './dom.js';
+import {count, moment, period} from './format.js';
+import {partitionsOf, periodsInDay} from './partitions.js';
+import {datasetLink, fileLink, folderLink, params} from './place.js';
+import {badge, present, worst} from './states.js';
 
 export async function dataset(name, caller) {
   const api = `datasets/${encodeURIComponent(name)}`;
@@ -29,15 +28,10 @@ export async function dataset(name, caller) {
   }
   const finders = present(about.states).map(state =>
     button(badge(state, `${count(about.states[state])} ${state}`), () => findState(state), {title: `Go to a day with a ${state} partition`}));
-  const byDay = days.length > 1 || !periodsInDay[about.every];
-  const bars = byDay
-    ? days.map(({day, rows, states}) => ({start: day, rows, state: worst(states), choose: () => month.choose(day)}))
-    : about.partitions.map(({period: start, rows, state}) => ({start: period(start, about.every), rows, state}));
-  const barDays = {week: 7, month: 28}[about.every] ?? (byDay ? 1 : 1 / periodsInDay[about.every]);
 
   return [
     heading(about, caller),
-    html('h2', `Rows per ${byDay && periodsInDay[about.every] ? 'day' : about.every}`), chart(bars, barDays),
+    !about.workbook && rowsOverTime(about, days, month.choose),
     html('div.bar', html('h2', 'Partitions'), finders),
     html('div.columns', month.element, dayPanel),
   ];
@@ -57,35 +51,12 @@ function heading({name, path, from, every, workbook, published, deadline}, calle
   ];
 }
 
-// partitionsOf begins with the day's worst partition, and of those the latest.
-function partitionsOf({partitions, every, workbook}, day, api) {
-  const details = html('div', {id: 'partition'});
-  function choose(chosen) {
-    buttons.forEach((control, i) => control.setAttribute('aria-pressed', partitions[i] === chosen));
-    show(details, async () => partition(chosen, every, workbook, await get(`${api}/revisions`, {period: chosen.period})));
+// rowsOverTime goes by day, unless there is only one and it has periods within it.
+function rowsOverTime({every, partitions}, days, chooseDay) {
+  if (days.length === 1 && periodsInDay[every]) {
+    const bars = partitions.map(({period: start, rows, state}) => ({start: period(start, every), rows, state}));
+    return [html('h2', `Rows per ${every}`), chart(bars, 1 / periodsInDay[every])];
   }
-  const buttons = partitions.map(p => button(p.period.slice(11, 16), () => choose(p), {
-    class: `cell ${p.state}`, title: `${p.state}, ${counted(p.rows, 'row')}`, 'aria-label': `${period(p.period, every)}: ${p.state}`,
-  }));
-  const worstState = worst(Object.fromEntries(partitions.map(({state}) => [state, 1])));
-  choose(partitions.findLast(({state}) => state === worstState));
-  return [periodsInDay[every] && html('div.hours', {role: 'group', 'aria-label': `Partitions of ${day}`}, buttons), details];
-}
-
-function partition({period: start, path, state, reason, revision: current}, every, isWorkbook, {revisions}) {
-  function link({revision, path: folder}) {
-    if (isWorkbook) return folderLink(folder);
-    return fileLink(`${revision === current ? path : folder}.txt`);
-  }
-  return [
-    html('div.bar', html('h3', period(start, every)), badge(state), html('span.quiet', meanings[state])),
-    reason && html('p.note', reason),
-    revisions.length > 0 && table([
-      {head: 'Revision', cell: r => [r.revision, html('span.quiet', r.revision === current && ' (served)', r.copy_of && ` copy of ${r.copy_of}`)]},
-      {head: 'Published', cell: r => moment(r.published)},
-      {head: 'Rows in', kind: 'number extra', cell: r => count(r.rows_read)},
-      {head: 'Rows out', kind: 'number', cell: r => count(r.rows)},
-      {head: html('span.unseen', 'Open'), kind: 'number', cell: r => r.path && html('a', {href: link(r)}, 'Open')},
-    ], revisions),
-  ];
+  const bars = days.map(({day, rows, states}) => ({start: day, rows, state: worst(states), choose: () => chooseDay(day)}));
+  return [html('h2', `Rows per ${periodsInDay[every] ? 'day' : every}`), chart(bars, {week: 7, month: 28}[every] ?? 1)];
 }

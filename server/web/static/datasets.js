@@ -16,7 +16,7 @@ const columns = [
   ]},
   {head: 'Built from', kind: 'extra', cell: ({from}) => from.join(', ')},
   {head: 'Every', kind: 'extra', cell: ({every}) => every},
-  {head: 'Newest period', cell: ({newest_period, every}) => newest_period && period(newest_period, every)},
+  {head: 'Newest period', kind: 'extra', cell: ({newest_period, every}) => newest_period && period(newest_period, every)},
   {head: 'Last published', kind: 'extra', cell: ({published}) => moment(published)},
 ];
 

@@ -6,7 +6,7 @@ const maker = namespace => (tagAndClasses, ...rest) => {
   if (classes.length) element.classList.add(...classes);
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith('on')) element.addEventListener(name.slice(2), value);
+    if (typeof value === 'function') element.addEventListener(name.replace(/^on/, ''), value);
     else if (isThere(value)) element.setAttribute(name, value === true ? '' : value);
   }
   return fill(element, rest);

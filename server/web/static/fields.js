@@ -4,6 +4,7 @@ import {html} from './dom.js';
 
 export class Fields {
   #first;
+  #key;
 
   constructor({path, format}, lines) {
     const [line = ''] = lines;
@@ -15,9 +16,9 @@ export class Fields {
     this.#first = this.split(line);
     this.width = Math.max(...lines.map(line => this.split(line).length), 1);
     this.isHeaderCertain = format.header;
-    this.key = `header ${path}`;
+    this.#key = `header ${path}`;
     const looksLikeHeader = /\.[ct]sv$/i.test(path) && this.#first.every(field => /^\p{L}/u.test(field));
-    this.hasHeader = format.header || (JSON.parse(sessionStorage.getItem(this.key)) ?? looksLikeHeader);
+    this.hasHeader = format.header || (JSON.parse(sessionStorage.getItem(this.#key)) ?? looksLikeHeader);
   }
 
   // names is empty if there is no header line.
@@ -34,7 +35,7 @@ export class Fields {
   // headerSwitch lets the reader say what the server does not know. The preview and the Qlik script share the answer.
   headerSwitch(onChange) {
     const onchange = event => {
-      sessionStorage.setItem(this.key, this.hasHeader = event.target.checked);
+      sessionStorage.setItem(this.#key, this.hasHeader = event.target.checked);
       onChange();
     };
     return !this.isHeaderCertain && html('label', html('input', {type: 'checkbox', checked: this.hasHeader, onchange}), 'The first line names the fields');

@@ -2,21 +2,17 @@
 
 import {get} from './api.js';
 import {empty, html, problem} from './dom.js';
-import {listFolder, pageSize} from './folder.js';
+import {download, listFolder, pageSize} from './folder.js';
 import {moment, size} from './format.js';
-import {address, baseName, folderLink, here, join, linkTo, params} from './place.js';
+import {baseName, folderLink, here, isJoined, join, linkTo, params} from './place.js';
 import {preview} from './preview.js';
 
 export async function files() {
-  const entry = await get('files', {path: here, limit: pageSize, ...listChoices()});
-  return [
-    html('div.bar', trail(entry), html('span.actions',
-      !entry.folder && entry.may_read && !entry.damage && html('a.button.primary', {href: address(entry.path), download: baseName(entry.path)}, 'Download'))),
-    entry.folder ? listFolder(entry, listChoices()) : [facts(entry), await text(entry)],
-  ];
+  const choices = {match: params.get('match'), sort: params.get('sort'), offset: Number(params.get('offset'))};
+  const entry = await get('files', {path: here, limit: pageSize, ...choices});
+  if (entry.folder) return [trail(entry), listFolder(entry, choices)];
+  return [html('div.bar', trail(entry), html('span.actions', download(entry, 'button primary'))), facts(entry), await text(entry)];
 }
-
-const listChoices = () => ({match: params.get('match'), sort: params.get('sort'), offset: Number(params.get('offset'))});
 
 // trail is a heading that links to each folder above an entry.
 export function trail(entry, query) {
@@ -27,11 +23,11 @@ export function trail(entry, query) {
 }
 
 function facts(entry) {
-  const isJoined = entry.path === `${entry.origin}.txt`;
-  const origin = entry.origin && html('a', {href: linkTo({path: entry.origin, folder: isJoined})}, baseName(entry.origin), isJoined && '/');
+  const folder = isJoined(entry);
+  const origin = entry.origin && html('a', {href: linkTo({path: entry.origin, folder})}, baseName(entry.origin), folder && '/');
   return html('p.facts',
     !entry.damage && html('span', size(entry.size), origin && ' of text'),
-    origin && html('span', size(entry.stored_size ?? 0), isJoined ? ' stored in ' : ' stored as ', origin),
+    origin && html('span', size(entry.stored_size ?? 0), folder ? ' stored in ' : ' stored as ', origin),
     html('span', 'changed ', moment(entry.modified)));
 }
 

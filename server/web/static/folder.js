@@ -3,7 +3,7 @@
 import {get} from './api.js';
 import {button, empty, fill, html, isOff, setOff, show, table} from './dom.js';
 import {count, moment, size} from './format.js';
-import {address, baseName, linkTo, remember} from './place.js';
+import {address, baseName, isJoined, linkTo, remember} from './place.js';
 import {uploader} from './upload.js';
 
 export const pageSize = 200;
@@ -17,17 +17,16 @@ const columns = [
 ];
 
 function name(entry) {
-  const isJoined = entry.path === `${entry.origin}.txt`;
   return [
     html(entry.folder ? 'a.name.folder' : 'a.name', {href: linkTo(entry)}, baseName(entry.path)),
-    entry.origin && html('span.origin.quiet.extra', isJoined ? `all of ${baseName(entry.origin)}/` : `from ${baseName(entry.origin)}`),
+    entry.origin && html('span.origin.quiet.extra', isJoined(entry) ? `all of ${baseName(entry.origin)}/` : `from ${baseName(entry.origin)}`),
     entry.damage && html('div.wrong', entry.damage),
   ];
 }
 
-function download({folder, may_read, damage, path}) {
+export function download({folder, may_read, damage, path}, looks) {
   const name = baseName(path);
-  return !folder && may_read && !damage && html('a', {href: address(path), download: name, 'aria-label': `Download ${name}`}, 'Download');
+  return !folder && may_read && !damage && html('a', {href: address(path), download: name, class: looks, 'aria-label': `Download ${name}`}, 'Download');
 }
 
 export function listFolder(folder, choices) {

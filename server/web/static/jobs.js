@@ -9,18 +9,22 @@ const isActive = job => job.state === 'queued' || job.state === 'running';
 const looks = {succeeded: 'fresh', failed: 'failed', stopped: 'outdated', queued: 'outdated', running: 'running'};
 
 export async function jobs(caller) {
-  const list = html('div', {id: 'jobs'}), trouble = html('div');
+  const list = html('div', {id: 'jobs'}), refusal = html('div'), trouble = html('div');
   const more = button('Show older jobs', () => { limit = 1000; refresh(); });
   let limit = 30, shown, timer;
 
-  const stop = job => post(`jobs/${job.id}/stop`, {}).then(refresh, error => fill(trouble, problem(error.message)));
+  const ask = (path, request) => show(refusal, () => post(path, request).then(refresh));
+  const stop = job => ask(`jobs/${job.id}/stop`, {});
 
   async function refresh() {
     let pause = 3000;
     try {
       const {jobs: all} = await get('jobs', {limit});
-      if (shown !== JSON.stringify(all)) draw(list, all, stop);
-      shown = JSON.stringify(all);
+      // Progress alone leaves the table in place, or a click on Stop could be lost.
+      const states = all.map(job => job.id + job.state).join();
+      if (shown !== states) draw(list, all, stop);
+      shown = states;
+      all.filter(isActive).forEach(job => fill(document.getElementById(`result-${job.id}`), result(job)));
       more.hidden = limit === 1000 || all.length < limit;
       if (all.some(isActive)) pause = 500;
       fill(trouble);
@@ -32,22 +36,20 @@ export async function jobs(caller) {
   }
 
   await refresh();
-  return [html('h1', 'Jobs'), starter(caller, refresh), trouble, list, html('div.bar', more)];
+  return [html('h1', 'Jobs'), starter(caller, request => ask('jobs', request)), refusal, trouble, list, html('div.bar', more)];
 }
 
-// draw keeps each Stop button, or a press or the focus would be lost whenever a job advances.
 function draw(list, all, stop) {
-  const focused = document.activeElement;
-  const stopper = job => document.getElementById(job.id) ?? button('Stop', () => stop(job), {id: job.id});
+  const focused = document.activeElement.id;
   fill(list, all.length === 0 ? empty('There has been no job that you may see.') : table([
     {head: 'Asked for', kind: 'extra', cell: job => moment(job.created)},
     {head: 'Job', kind: 'prose', cell: task},
     {head: 'State', cell: job => html(`span.state.${looks[job.state]}`, job.state)},
-    {head: 'Result', kind: 'prose', cell: result},
+    {head: 'Result', kind: 'prose', cell: job => html('div', {id: `result-${job.id}`}, result(job))},
     {head: 'Took', kind: 'number extra', cell: duration},
-    {head: html('span.unseen', 'Stop'), kind: 'number', cell: job => isActive(job) && stopper(job)},
+    {head: html('span.unseen', 'Stop'), kind: 'number', cell: job => isActive(job) && button('Stop', () => stop(job), {id: `stop-${job.id}`})},
   ], all));
-  if (list.contains(focused)) focused.focus({preventScroll: true});
+  if (focused) document.getElementById(focused)?.focus({preventScroll: true});
 }
 
 function task({rebuild, datasets = ['everything'], from, to, scheduled}) {
@@ -69,13 +71,11 @@ function duration({started, ended}) {
   return seconds >= 0 && (seconds < 120 ? `${seconds.toFixed(1)} s` : `${Math.round(seconds / 60)} min`);
 }
 
-function starter({may_run, may_run_all}, onStart) {
-  const refusal = html('div');
+function starter({may_run, may_run_all}, start) {
   function onsubmit(event) {
     event.preventDefault();
     const form = new FormData(event.target);
-    const request = {datasets: form.getAll('dataset').filter(Boolean), from: form.get('from'), to: form.get('to'), rebuild: form.has('rebuild')};
-    show(refusal, () => post('jobs', request).then(onStart));
+    start({datasets: form.getAll('dataset').filter(Boolean), from: form.get('from'), to: form.get('to'), rebuild: form.has('rebuild')});
   }
   return html('form.card', {onsubmit},
     html('div.bar',
@@ -87,6 +87,5 @@ function starter({may_run, may_run_all}, onStart) {
       html('label', html('input', {type: 'checkbox', name: 'rebuild'}), 'Rebuild'),
       html('span.actions', html('button.primary', 'Start'))),
     html('p.quiet', 'A job builds what is stale, in the dataset and in what that is built from. The dates are optional, and the second is not included. ',
-      'Rebuild needs them, and builds fresh partitions too.'),
-    refusal);
+      'Rebuild needs them, and builds fresh partitions too.'));
 }

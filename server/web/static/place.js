@@ -6,6 +6,9 @@ export const join = (...names) => names.filter(name => name && name !== '.').joi
 export const baseName = path => path.split('/').at(-1);
 export const parentOf = path => path.split('/').slice(0, -1).join('/');
 
+// isJoined reports whether an entry is the view of all that is in a folder.
+export const isJoined = entry => entry.path === `${entry.origin}.txt`;
+
 const folder = join(...decodeURIComponent(location.pathname).split('/'));
 
 // here is the file or folder that Files and Connect are about.

@@ -35,7 +35,7 @@ export async function preview(entry) {
     const records = lines.slice(start === 0 && fields.hasHeader ? 1 : 0).map(line => fields.split(line));
     const width = Math.max(fields.names.length, ...records.map(record => record.length));
     return [
-      isCut && html('p.note', 'This is only a part of one very long line.'),
+      isCut && html('p.note', 'The first row here is only a part of one very long line.'),
       width > mostColumns && html('p.note', `Only ${mostColumns} of ${count(width)} fields are shown.`),
       grid(Array.from({length: Math.min(width, mostColumns)}, (_, i) => fields.names[i] ?? `@${i + 1}`), records),
     ];

@@ -58,13 +58,14 @@ using var log = new StreamContent(File.OpenRead("app.log"));
 }
 
 export function csharpRead({path}, fields, user) {
+  const separator = fields.separator === '\t' ? '"\\t"' : forCSharp(fields.separator);
+  const skipHeader = fields.hasHeader ? '\nawait text.ReadLineAsync(); // the names of the fields' : '';
   return {hint: 'Reads the text line by line, and throws if it is cut short.', code: `using System.Net;
 
 ${httpClient(user)}
-using var text = new StreamReader(await http.GetStreamAsync(${forCSharp(address(path))}));${fields.hasHeader ? `
-await text.ReadLineAsync(); // the names of the fields` : ''}
+using var text = new StreamReader(await http.GetStreamAsync(${forCSharp(address(path))}));${skipHeader}
 while (await text.ReadLineAsync() is string line)
-    Console.WriteLine(${fields.isQuoted ? 'line' : `string.Join(" | ", line.Split(${fields.separator === '\t' ? '"\\t"' : forCSharp(fields.separator)}))`});`};
+    Console.WriteLine(${fields.isQuoted ? 'line' : `string.Join(" | ", line.Split(${separator}))`});`};
 }
 
 function qlikDelimiter(separator) {
@@ -86,12 +87,14 @@ export function qlik({path, size}, fields, isWildcard) {
   if (!/^[\x01-\x7f]$/.test(fields.separator)) return {hint: 'Qlik needs one ASCII character between fields. Change the rule’s separator.'};
   const options = ['txt', 'utf8', fields.hasHeader ? 'embedded labels' : 'no labels', `delimiter is ${qlikDelimiter(fields.separator)}`,
     fields.isQuoted ? 'msq' : 'no quotes', 'no eof'];
+  // Only a report is known to write numbers this way, whatever the reader's region is.
+  const numbers = /^reports\/[^_]/.test(path) ? "SET DecimalSep = '.';\nSET ThousandSep = ',';\n" : '';
   return {
-    code: `SET DecimalSep = '.';\nSET ThousandSep = ',';\nLOAD ${qlikFields(fields)}\nFROM ${from}\n(${options.join(', ')});`,
+    code: `${numbers}LOAD ${qlikFields(fields)}\nFROM ${from}\n(${options.join(', ')});`,
     hint: [
       isWildcard && `The fields are those of ${baseName(path)}, and every file that matches must have the same.`,
       size > 50_000_000 && 'Windows refuses a file of over 50 MB until FileSizeLimitInBytes is raised.',
-      'In Qlik Sense, write the path with a folder connection, as lib://….',
+      'In Qlik Sense, write the path with a lib:// folder connection.',
     ].filter(Boolean).join(' '),
   };
 }

@@ -17,7 +17,9 @@ export class Text {
 
   // from returns the page that begins at start. A page is {start, end, lines, isCut}.
   async from(start) {
-    return this.#page(start, await this.#read(start, start + bytesAtOnce));
+    if (start === 0) return this.#page(0, await this.#read(0, bytesAtOnce));
+    const bytes = await this.#read(start - 1, start + bytesAtOnce);
+    return this.#page(start, bytes.subarray(1), bytes[0] !== lineFeed);
   }
 
   // near begins with the first whole line at offset or after it.
@@ -32,15 +34,15 @@ export class Text {
     const start = Math.max(end - bytesAtOnce, 0), bytes = await this.#read(start, end);
     const starts = [...(start === 0 ? [0] : []), ...lineEnds(bytes.subarray(0, -1))];
     const skipped = starts.at(-linesInPage) ?? starts[0] ?? 0;
-    return {...this.#page(start + skipped, bytes.subarray(skipped)), ...(starts.length === 0 && {isCut: true})};
+    return this.#page(start + skipped, bytes.subarray(skipped), starts.length === 0);
   }
 
-  #page(start, bytes) {
+  #page(start, bytes, beginsMidLine = false) {
     const ends = lineEnds(bytes);
     if (start + bytes.length === this.size && bytes.at(-1) !== lineFeed) ends.push(bytes.length);
     const length = ends[linesInPage - 1] ?? ends.at(-1) ?? bytes.length;
     const lines = new TextDecoder().decode(bytes.subarray(0, length)).replace(/\r?\n$/, '').split(/\r?\n/);
-    return {start, end: start + length, lines: length ? lines : [], isCut: ends.length === 0};
+    return {start, end: start + length, lines: length ? lines : [], isCut: beginsMidLine || ends.length === 0};
   }
 
   async #read(start, end) {

@@ -1,11 +1,11 @@
 // Adds files and folders to a folder.
 
-import {noAnswer, request} from './api.js';
+import {request} from './api.js';
 import {button, fill, html} from './dom.js';
 import {bytes} from './format.js';
 import {address, join} from './place.js';
 
-// put resolves to the request once it has ended in any way. Only XMLHttpRequest tells of an upload's progress.
+// put resolves once the request has ended in any way. Only XMLHttpRequest tells of an upload's progress.
 function put(xhr, path, file, mayReplace) {
   xhr.open('PUT', address(path));
   if (!mayReplace) xhr.setRequestHeader('If-None-Match', '*');
@@ -28,7 +28,7 @@ export function uploader(folder, onChange) {
       if (!isCancelled) await put(xhr, join(folder, file.name), file, mayReplace);
       if (xhr.status === 201 || xhr.status === 204) say(html('span.state.fresh', 'Uploaded'));
       else if (xhr.status === 412) say('A file has this name.', button('Replace', () => upload(file, line, true)));
-      else if (!isCancelled) say(html('span.wrong', xhr.responseText || noAnswer));
+      else if (!isCancelled) say(html('span.wrong', xhr.responseText || 'It was not uploaded: the connection broke, or it is not a file.'));
       if (--unfinished === 0) onChange();
     });
   }
