@@ -65,8 +65,16 @@ func (d *Decoder) Plain() bool {
 	return d.text.Stream == nil && d.text.Blocks == nil && !d.layout.edits()
 }
 
-// seekable reports whether each block gives its text without those before it.
-func (d *Decoder) seekable() bool { return d.Seq != nil || d.text.Blocks != nil && !d.layout.edits() }
+// Seekable reports whether each block gives its text without those before it.
+func (d *Decoder) Seekable() bool { return d.Seq != nil || d.text.Blocks != nil && !d.layout.edits() }
+
+// IsSlow reports whether BuildIndex has to decode all of the text, and that takes much longer than to copy it.
+func (d *Decoder) IsSlow() bool {
+	if r, ok := d.text.Blocks.(*seqfile.Reader); ok && r.SizedByLength() {
+		return false
+	}
+	return d.text.Stream != nil || d.Codec == compress.Gzip || d.Codec == compress.Zlib || d.Codec == compress.Bzip2
+}
 
 // WriteText writes the whole text to w, in one pass and with no index.
 func (d *Decoder) WriteText(ctx context.Context, w io.Writer) error {
@@ -76,8 +84,15 @@ func (d *Decoder) WriteText(ctx context.Context, w io.Writer) error {
 	if d.text.Blocks == nil {
 		return d.writeStream(ctx, w)
 	}
+	return d.writeBlocks(ctx, w, func(block.Block) {})
+}
+
+// writeBlocks calls before ahead of writing each.
+func (d *Decoder) writeBlocks(ctx context.Context, w io.Writer, before func(block.Block)) error {
 	var size int64
-	err := d.eachBlockText(ctx, d.text.Blocks.Scan(), func(_ block.Block, text []byte) error {
+	err := d.eachBlockText(ctx, d.text.Blocks.Scan(), func(b block.Block, text []byte) error {
+		b.TextSize = int64(len(text))
+		before(b)
 		n, err := w.Write(text)
 		size += int64(n)
 		return cmp.Or(err, d.checkExpansion(size))

@@ -29,6 +29,10 @@ func TestAnyRangeIsThatSliceOfTheText(t *testing.T) {
 			if index.Size() != int64(len(s.text)) {
 				t.Fatalf("size %d, want %d", index.Size(), len(s.text))
 			}
+			var text strings.Builder
+			if same := must(d.IndexText(t.Context(), &text)); text.String() != s.text || !bytes.Equal(must(same.MarshalBinary()), must(index.MarshalBinary())) {
+				t.Fatal("one pass gives another text or index")
+			}
 			random := rand.New(rand.NewPCG(2, 0))
 			for range 20 {
 				offset := random.IntN(len(s.text) + 1)

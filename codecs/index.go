@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"io"
 
 	"github.com/seqdav/seqdav/codecs/internal/block"
 	"github.com/seqdav/seqdav/codecs/seqfile"
@@ -74,8 +75,8 @@ func (d *Decoder) BuildIndex(ctx context.Context) (*Index, error) {
 	switch {
 	case d.Plain():
 		x.size = d.file.size
-	case !d.seekable():
-		return x, d.WriteText(ctx, (*streamSizer)(x))
+	case !d.Seekable():
+		return d.IndexText(ctx, io.Discard)
 	default:
 		err = d.inOrder(ctx, d.text.Blocks.Scan(), d.measure, func(j *job) error {
 			x.add(j.block)
@@ -96,6 +97,16 @@ func (d *Decoder) BuildIndex(ctx context.Context) (*Index, error) {
 	return x, nil
 }
 
+// IndexText is BuildIndex and WriteText in one pass.
+func (d *Decoder) IndexText(ctx context.Context, w io.Writer) (*Index, error) {
+	x := &Index{lastByte: '\n', packed: d.Packed()}
+	w = io.MultiWriter((*sizer)(x), w)
+	if !d.Seekable() {
+		return x, d.WriteText(ctx, w)
+	}
+	return x, d.writeBlocks(ctx, w, func(b block.Block) { x.blocks = append(x.blocks, indexedBlock{b, x.size}) })
+}
+
 // measure sets the text size of a block, unless Scan has.
 func (d *Decoder) measure(j *job) (err error) {
 	switch blocks := d.text.Blocks.(type) {
@@ -108,10 +119,10 @@ func (d *Decoder) measure(j *job) (err error) {
 	return err
 }
 
-// A streamSizer is an Index that counts the text that is written to it.
-type streamSizer Index
+// A sizer is an Index that counts the text that is written to it.
+type sizer Index
 
-func (s *streamSizer) Write(text []byte) (int, error) {
+func (s *sizer) Write(text []byte) (int, error) {
 	if len(text) > 0 {
 		s.size, s.lastByte = s.size+int64(len(text)), text[len(text)-1]
 	}

@@ -25,7 +25,7 @@ func (d *Decoder) WriteRange(ctx context.Context, w io.Writer, x *Index, offset,
 	case d.Plain():
 		_, err := io.CopyN(w, io.NewSectionReader(d.file, offset, n), n)
 		return err
-	case !d.seekable():
+	case !d.Seekable():
 		return WriteWindow(w, offset, n, func(w io.Writer) error { return d.WriteText(ctx, w) })
 	}
 	first := sort.Search(len(x.blocks), func(i int) bool { return x.blocks[i].textOffset > offset }) - 1

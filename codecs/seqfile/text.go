@@ -78,10 +78,13 @@ func (r *Reader) appendRecords(dst []byte, b block.Block) ([]byte, error) {
 	return dst, c.Err()
 }
 
+// SizedByLength reports whether TextSize can do without the keys and values.
+func (r *Reader) SizedByLength() bool { return r.Compression == Block && r.sizedByLength() }
+
 // TextSize returns the size of a block's text. Where it can, it works that out
 // from the two small length sections, and does not read the keys and values.
 func (r *Reader) TextSize(b block.Block) (int64, error) {
-	if r.Compression != Block || !r.sizedByLength() || r.lacksLastLineFeed(b) {
+	if !r.SizedByLength() || r.lacksLastLineFeed(b) {
 		text := scratchText.Get()
 		defer scratchText.Put(text)
 		var err error

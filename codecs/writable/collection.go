@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -16,11 +17,10 @@ const (
 	maxEntries = 1 << 20
 )
 
-// builtInIDs are the classes that a map refers to without naming them.
-var builtInIDs = map[int8]Class{
-	-127: Array, -126: Boolean, -125: Bytes, -124: Float, -123: Int, -122: Long, -121: Map,
-	-120: MD5Hash, -119: Null, -117: SortedMap, -116: Text, -114: VInt, -113: VLong,
-}
+// builtIn are the classes that a map refers to without naming them, by their ids from -127 up.
+var builtIn = [...]Class{Array, Boolean, Bytes, Float, Int, Long, Map, MD5Hash, Null, unreadable, SortedMap, Text, unreadable, VInt, VLong}
+
+const unreadable = ^Class(0)
 
 // readArray takes the elements for Text, which is the only class that can be
 // recognised: four bytes could as well be a float as an int.
@@ -42,17 +42,20 @@ func (k Class) readElement(dst []byte, c *block.Cursor, depth int) []byte {
 	case Null:
 		return append(dst, "(null)"...)
 	case Text:
-		text, err := unicode.UTF8.NewDecoder().Bytes(ReadText(c))
-		c.Fail(err)
+		text := ReadText(c)
+		if !utf8.Valid(text) {
+			text, _ = unicode.UTF8.NewDecoder().Bytes(text) // it replaces, as Java does, and never fails
+		}
 		return append(dst, text...)
 	default:
 		return k.read(dst, c, depth)
 	}
 }
 
+// A mapEntry is where its text is.
 type mapEntry struct {
-	hash uint32
-	text []byte
+	hash       uint32
+	start, end int
 }
 
 func (k Class) readMap(dst []byte, c *block.Cursor, depth int) []byte {
@@ -65,32 +68,40 @@ func (k Class) readMap(dst []byte, c *block.Cursor, depth int) []byte {
 	if count > maxEntries {
 		c.Fail(fmt.Errorf("a map has %d entries, and the limit is %d", count, maxEntries))
 	}
-	var entries []mapEntry
+	// The entries are written as they are stored, then again in order, and that is moved down.
+	entries, start := make([]mapEntry, 0, 16), len(dst)
 	for ; count > 0 && c.Err() == nil; count-- {
 		key := classes.readID(c)
-		hash := key.hashCode(*c)
-		text := append(key.readElement(nil, c, depth+1), '=')
-		entries = append(entries, mapEntry{hash, classes.readID(c).readElement(text, c, depth+1)})
+		entry := mapEntry{hash: key.hashCode(*c), start: len(dst)}
+		dst = append(key.readElement(dst, c, depth+1), '=')
+		dst = classes.readID(c).readElement(dst, c, depth+1)
+		entry.end = len(dst)
+		entries = append(entries, entry)
 	}
 	if k == Map {
 		sortAsHashMap(entries)
 	}
+	ordered := len(dst)
 	dst = append(dst, '{')
 	for i, entry := range entries {
 		if i > 0 {
 			dst = append(dst, ", "...)
 		}
-		dst = append(dst, entry.text...)
+		dst = append(dst, dst[entry.start:entry.end]...)
 	}
-	return append(dst, '}')
+	return append(append(dst[:start], dst[ordered:]...), '}')
 }
 
 // A classTable holds the classes that a map names, by id.
 type classTable map[int8]Class
 
 func readClassTable(c *block.Cursor) classTable {
+	count := c.Byte()
+	if count == 0 {
+		return nil
+	}
 	named := classTable{}
-	for range c.Byte() {
+	for range count {
 		id := int8(c.Byte())
 		class, err := Lookup(string(c.Next(int64(c.Uint16()))))
 		c.Fail(err)
@@ -101,10 +112,10 @@ func readClassTable(c *block.Cursor) classTable {
 
 func (named classTable) readID(c *block.Cursor) Class {
 	id := int8(c.Byte())
-	class, ok := builtInIDs[id]
-	if !ok {
-		class, ok = named[id]
+	if at := uint(int(id) + 127); at < uint(len(builtIn)) && builtIn[at] != unreadable {
+		return builtIn[at]
 	}
+	class, ok := named[id]
 	if !ok {
 		c.Fail(errors.New("a map holds an ObjectWritable, a TwoDArrayWritable or a class that it does not name"))
 	}

@@ -45,7 +45,7 @@ func (s *Store) joinJob(ctx context.Context, dir string, folder fs.Info) (*fs.Jo
 			texts[i] = &text{stored: parts[i], damage: fmt.Errorf("cannot join the parts of %s: %s is a folder", dir, parts[i].Name)}
 			return nil
 		}
-		if texts[i], err = s.text(ctx, name, parts[i], settings.Layout); fs.Absent(err) {
+		if texts[i], err = s.text(ctx, name, parts[i], settings.Layout, toSize); fs.Absent(err) {
 			return &os.PathError{Op: "join", Path: dir, Err: fs.ErrChanged}
 		}
 		return err

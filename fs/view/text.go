@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"path"
+	"sync/atomic"
 
 	"github.com/seqdav/seqdav/codecs"
 	"github.com/seqdav/seqdav/fs"
@@ -23,6 +24,7 @@ type text struct {
 	version string
 	index   *codecs.Index // of no use if there is damage
 	damage  error
+	skipped atomic.Int64 // bytes that have been decoded only to reach ranges
 }
 
 // textVersion includes the suffix, since that can decide the codec.
@@ -42,8 +44,13 @@ func textKey(name string, stored fs.Info, layout codecs.Layout) string {
 	return stored.Version + name + "\x00" + layout.String()
 }
 
+// A purpose is why a text is looked at.
+type purpose bool
+
+const toSize, toRead purpose = false, true
+
 // text describes the given version of a file or, if that has been replaced, a later one.
-func (s *Store) text(ctx context.Context, name string, stored fs.Info, layout codecs.Layout) (*text, error) {
+func (s *Store) text(ctx context.Context, name string, stored fs.Info, layout codecs.Layout, why purpose) (*text, error) {
 	return s.texts.Get(ctx, textKey(name, stored, layout), func(ctx context.Context) (*text, error) {
 		t := &text{name: name, stored: stored, version: textVersion(name, stored, layout)}
 		if t.index = s.indexes.load(name, layout, t.version); t.index != nil {
@@ -58,14 +65,16 @@ func (s *Store) text(ctx context.Context, name string, stored fs.Info, layout co
 			return nil, err
 		}
 		defer f.Close()
-		return s.buildText(ctx, name, f, layout)
+		return s.buildText(ctx, name, f, layout, why)
 	})
 }
 
-func (s *Store) buildText(ctx context.Context, name string, f fs.File, layout codecs.Layout) (*text, error) {
+func (s *Store) buildText(ctx context.Context, name string, f fs.File, layout codecs.Layout, why purpose) (*text, error) {
 	t := &text{name: name, stored: f.Info(), version: textVersion(name, f.Info(), layout)}
 	decoder, err := newDecoder(name, f, layout)
-	if err == nil {
+	if err == nil && why == toRead && s.mayCopy(t, decoder) {
+		t.index, err = s.copyText(ctx, t, decoder)
+	} else if err == nil {
 		t.index, err = decoder.BuildIndex(ctx)
 	}
 	switch {
@@ -109,9 +118,9 @@ func (s *Store) open(ctx context.Context, stored string, settings rules.Settings
 
 func (s *Store) decode(ctx context.Context, name string, f fs.File, settings rules.Settings) (*fs.Joined, error) {
 	layout := settings.Layout
-	t, err := s.text(ctx, name, f.Info(), layout)
+	t, err := s.text(ctx, name, f.Info(), layout, toRead)
 	if fs.Absent(err) || err == nil && t.stored.Version != f.Info().Version {
-		t, err = s.buildText(ctx, name, f, layout) // it has been replaced since we opened it
+		t, err = s.buildText(ctx, name, f, layout, toRead) // it has been replaced since we opened it
 	}
 	if err != nil {
 		return nil, err
@@ -126,11 +135,41 @@ func (s *Store) decode(ctx context.Context, name string, f fs.File, settings rul
 	piece := fs.Piece{Size: t.size(), WriteRange: f.WriteRange}
 	if !decoder.Plain() {
 		piece.WriteRange = func(ctx context.Context, w io.Writer, offset, n int64) error {
-			return decoder.WriteRange(ctx, w, t.index, offset, n)
+			return s.writeRange(ctx, w, t, decoder, offset, n)
 		}
 	}
 	info := t.info(settings)
 	return fs.Join(info, fs.TextPiece(settings.Preamble()[:info.Preamble]), piece), nil
+}
+
+func (s *Store) writeRange(ctx context.Context, w io.Writer, t *text, decoder *codecs.Decoder, offset, n int64) error {
+	if !s.mayCopy(t, decoder) {
+		return decoder.WriteRange(ctx, w, t.index, offset, n)
+	}
+	if found, err := s.copies.writeRange(w, t.version, offset, n); found {
+		return err
+	}
+	// Once ranges have cost as much as a copy does, more are likely to come.
+	if !decoder.Seekable() && t.size() <= s.copies.budget && t.skipped.Add(offset) > t.size() && t.skipped.Swap(0) > t.size() {
+		if _, err := s.copyText(ctx, t, decoder); err != nil {
+			return err
+		}
+		if found, err := s.copies.writeRange(w, t.version, offset, n); found {
+			return err
+		}
+	}
+	return decoder.WriteRange(ctx, w, t.index, offset, n)
+}
+
+func (s *Store) mayCopy(t *text, decoder *codecs.Decoder) bool {
+	return s.copies != nil && t.stored.Size >= leastCopied && t.stored.Size <= s.copies.budget && decoder.IsSlow()
+}
+
+func (s *Store) copyText(ctx context.Context, t *text, decoder *codecs.Decoder) (*codecs.Index, error) {
+	kept := s.copies.begin()
+	index, err := decoder.IndexText(ctx, kept)
+	kept.end(t.version, err == nil)
+	return index, err
 }
 
 // info describes the file's view.

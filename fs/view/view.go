@@ -29,12 +29,13 @@ type Store struct {
 	Rules   rules.List
 	texts   *fs.Memo[*text]
 	indexes indexFolder
+	copies  *copies // nil if it keeps none
 }
 
 // New adds views to stored. It keeps indexes in cacheDir, which may be deleted
 // at any time, or only in memory if that is empty. The caller must close it.
 func New(stored fs.Store, list rules.List, cacheDir string) *Store {
-	return &Store{stored, list, fs.NewMemo[*text](textsInMemory), indexFolder(cacheDir)}
+	return &Store{Store: stored, Rules: list, texts: fs.NewMemo[*text](textsInMemory), indexes: indexFolder(cacheDir)}
 }
 
 // Close stops the indexing that goes on in the background.
@@ -164,7 +165,7 @@ func (s *Store) describe(ctx context.Context, origin string, stored fs.Info) (fs
 		return job.Info(), nil
 	}
 	settings := Settings(s.Rules, origin)
-	t, err := s.text(ctx, origin, stored, settings.Layout)
+	t, err := s.text(ctx, origin, stored, settings.Layout, toSize)
 	if err != nil {
 		return fs.Info{}, err
 	}
