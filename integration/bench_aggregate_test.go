@@ -108,9 +108,9 @@ func (s benchShare) wantSameAsScript(b *testing.B, out string) {
 	}
 }
 
-// BenchmarkAggregate compares the first build of the forty datasets, their refresh
+// benchAggregate compares the first build of the forty datasets, their refresh
 // after the day's last 15 minutes, and a run with nothing to do, with the DuckDB script.
-func BenchmarkAggregate(b *testing.B) {
+func benchAggregate(b *testing.B) {
 	isLast := func(name string) bool { return strings.HasSuffix(name, "-2345.log") }
 	var script, first, refresh, peaks []float64
 	out := b.TempDir()
@@ -150,9 +150,9 @@ func BenchmarkAggregate(b *testing.B) {
 	})
 }
 
-// BenchmarkAggregateMemory builds the forty datasets from one day's log of ten
+// benchAggregateMemory builds the forty datasets from one day's log of ten
 // times the size, under a limit that its distinct clients do not fit in.
-func BenchmarkAggregateMemory(b *testing.B) {
+func benchAggregateMemory(b *testing.B) {
 	figures := map[string]float64{}
 	for _, times := range []int{1, 10} {
 		s := newBenchShare(b, "memory: 1GB")

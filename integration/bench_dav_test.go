@@ -1,4 +1,4 @@
-//go:build linux
+//go:build cgo && linux
 
 package integration
 
@@ -41,8 +41,8 @@ func rate(b *testing.B, url, script string) float64 {
 	return perSecond
 }
 
-// BenchmarkSmall compares requests of 4 KiB with rclone's. It has no append, so its PUT stands in.
-func BenchmarkSmall(b *testing.B) {
+// benchSmall compares requests of 4 KiB with rclone's. It has no append, so its PUT stands in.
+func benchSmall(b *testing.B) {
 	for _, c := range []struct{ name, ours, theirs string }{{"get", "", ""}, {"put", putNew, putNew}, {"append", appendTo, putNew}} {
 		b.Run(c.name, func(b *testing.B) {
 			measure := func(p *process, script string) float64 {
@@ -57,8 +57,8 @@ func BenchmarkSmall(b *testing.B) {
 	}
 }
 
-// BenchmarkPassword compares the GET of 4 KiB with and without a password, for a user who has only some rights.
-func BenchmarkPassword(b *testing.B) {
+// benchPassword compares the GET of 4 KiB with and without a password, for a user who has only some rights.
+func benchPassword(b *testing.B) {
 	root := b.TempDir()
 	storetest.Put(b, storetest.Local(b, root), "shared/file", strings.Repeat("x", 4096))
 	open, guarded := serve(b, root), serveFor(b, root, "", "read=shared/*")
@@ -70,9 +70,9 @@ func BenchmarkPassword(b *testing.B) {
 	report(b, map[string]float64{"req/s": middle(with), "open-req/s": middle(without), "share": middle(with) / middle(without)})
 }
 
-// BenchmarkListing compares a PROPFIND of 10,000 entries with rclone's of plain files.
+// benchListing compares a PROPFIND of 10,000 entries with rclone's of plain files.
 // It comes last because deleting its files can slow the next minute's PUTs: see docs/performance.md.
-func BenchmarkListing(b *testing.B) {
+func benchListing(b *testing.B) {
 	root := b.TempDir()
 	fill := func(dir, suffix, content string, count int) {
 		check(b, os.Mkdir(filepath.Join(root, dir), 0o700))

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build cgo && linux
 
 package integration
 
@@ -41,8 +41,8 @@ func benchCluster(b *testing.B, withLog bool, settings map[string]string) (c *cl
 	return c, size
 }
 
-// BenchmarkHDFSCold compares a GET by a new server, with no index and an empty cache, with `hadoop fs -text`.
-func BenchmarkHDFSCold(b *testing.B) {
+// benchHDFSCold compares a GET by a new server, with no index and an empty cache, with `hadoop fs -text`.
+func benchHDFSCold(b *testing.B) {
 	c, size := benchCluster(b, true, nil)
 	hadoop := median(3, func() { drainCommand(b, hadoopText(b, c.url+"/snappy.txt.seq"), size) })
 	var times []float64
@@ -59,8 +59,8 @@ func BenchmarkHDFSCold(b *testing.B) {
 	report(b, map[string]float64{"MB/s": mb / ours, "slowest-MB/s": mb / slices.Max(times), "hadoop-MB/s": mb / hadoop, "x-hadoop": hadoop / ours})
 }
 
-// BenchmarkHDFSPut compares uploads of 4 KiB with rclone's.
-func BenchmarkHDFSPut(b *testing.B) {
+// benchHDFSPut compares uploads of 4 KiB with rclone's.
+func benchHDFSPut(b *testing.B) {
 	c, _ := benchCluster(b, false, map[string]string{"dfs.permissions.enabled": "false"})
 	measure := func(p *process, dir string) float64 {
 		defer p.kill()
@@ -75,8 +75,8 @@ func BenchmarkHDFSPut(b *testing.B) {
 	report(b, map[string]float64{"req/s": ours, "rclone-req/s": rclone, "x-rclone": ours / rclone})
 }
 
-// BenchmarkHDFSOverSlowLink compares repeated GETs with and without the cache.
-func BenchmarkHDFSOverSlowLink(b *testing.B) {
+// benchHDFSOverSlowLink compares repeated GETs with and without the cache.
+func benchHDFSOverSlowLink(b *testing.B) {
 	const far = "127.0.0.2" // where the link ends, on the same ports
 	c, size := benchCluster(b, true, map[string]string{"dfs.datanode.hostname": far})
 	link := new(slowLink)
@@ -95,7 +95,7 @@ func BenchmarkHDFSOverSlowLink(b *testing.B) {
 		return slices.Sorted(slices.Values(seconds))
 	}
 	off, on := times("0", 3), times("10GB", 100)
-	report(b, map[string]float64{"p50-ms": on[49] * 1e3, "p99-ms": on[98] * 1e3, "uncached-ms": off[1] * 1e3, "x-uncached": off[1] / on[49]})
+	report(b, map[string]float64{"p50-ms": on[49] * 1e3, "p99-ms": on[98] * 1e3, "uncached-ms": off[1] * 1e3, "x-uncached": off[1] / on[49], "p99-to-p50": on[98] / on[49]})
 }
 
 // A slowLink has a round trip of 20 ms, and carries 50 MB/s for all of its connections together.

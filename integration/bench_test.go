@@ -1,3 +1,5 @@
+//go:build cgo && linux
+
 package integration
 
 import (
@@ -24,15 +26,8 @@ import (
 func benchLog(b *testing.B, codecs ...string) (dir string, size int64) {
 	dir = filepath.Join(toolsDir(), "bench")
 	check(b, os.MkdirAll(dir, 0o700))
-	ensure := func(name string, write func(temp string)) {
-		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
-			temp := filepath.Join(toolsDir(), "bench.tmp")
-			write(temp)
-			check(b, os.Rename(temp, filepath.Join(dir, name)))
-		}
-	}
 	plain := filepath.Join(dir, "plain.txt")
-	ensure("plain.txt", func(temp string) {
+	ensure(b, "plain.txt", func(temp string) {
 		f, err := os.Create(temp)
 		check(b, err)
 		for _, text := range (adlog.Day{Start: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC), Rows: 8_300_000}).Logs() {
@@ -42,11 +37,20 @@ func benchLog(b *testing.B, codecs ...string) (dir string, size int64) {
 		check(b, errors.Join(f.Sync(), f.Close()))
 	})
 	for _, codec := range codecs {
-		ensure(codec+".txt.seq", func(temp string) { output(b, java(b, "Peer", "pack", plain, temp, codec)) })
+		ensure(b, codec+".txt.seq", func(temp string) { output(b, java(b, "Peer", "pack", plain, temp, codec)) })
 	}
 	stat, err := os.Stat(plain)
 	check(b, err)
 	return dir, stat.Size()
+}
+
+// ensure has write make a file in the folder of benchLog, unless that is there.
+func ensure(b *testing.B, name string, write func(temp string)) {
+	if _, err := os.Stat(filepath.Join(toolsDir(), "bench", name)); err != nil {
+		temp := filepath.Join(toolsDir(), "bench.tmp")
+		write(temp)
+		check(b, os.Rename(temp, filepath.Join(toolsDir(), "bench", name)))
+	}
 }
 
 // median runs work several times, and returns the middle time in seconds.
@@ -98,13 +102,14 @@ func (p *process) peakMB(b *testing.B) float64 {
 // report prints figures by their units, in place of the time that the whole comparison took.
 func report(b *testing.B, figures map[string]float64) {
 	b.ReportMetric(0, "ns/op")
+	reported[b.Name()] = figures
 	for unit, figure := range figures {
 		b.ReportMetric(figure, unit)
 	}
 }
 
-// BenchmarkText compares a GET of the log's text with `hadoop fs -text`.
-func BenchmarkText(b *testing.B) {
+// benchText compares a GET of the log's text with `hadoop fs -text`.
+func benchText(b *testing.B) {
 	for _, codec := range []string{"snappy", "lz4", "zstd", "lzo", "zlib"} {
 		b.Run(codec, func(b *testing.B) {
 			dir, size := benchLog(b, codec)
@@ -118,20 +123,34 @@ func BenchmarkText(b *testing.B) {
 	}
 }
 
-// BenchmarkOtherPeers compares the snappy GET with rclone sending the plain
+// benchOtherPeers compares the snappy GET with rclone and nginx sending the plain
 // file, and with a Java loop over Hadoop's SequenceFile.Reader.
-func BenchmarkOtherPeers(b *testing.B) {
+func benchOtherPeers(b *testing.B) {
 	dir, size := benchLog(b, "snappy")
 	server, peer := serve(b, dir), serveRclone(b, dir)
 	loop := median(3, func() { drainCommand(b, java(b, "Peer", "text", filepath.Join(dir, "snappy.txt.seq")), size) })
 	rclone := median(7, func() { peer.download(b, "plain.txt", size) })
+	limit := serveNginx(b, dir)
+	nginx := median(7, func() { limit.download(b, "plain.txt", size) })
 	ours := median(7, func() { server.download(b, "snappy.txt", size) })
 	mb := float64(size) / 1e6
-	report(b, map[string]float64{"MB/s": mb / ours, "rclone-MB/s": mb / rclone, "x-rclone": rclone / ours, "loop-MB/s": mb / loop, "x-loop": loop / ours})
+	report(b, map[string]float64{
+		"MB/s": mb / ours, "rclone-MB/s": mb / rclone, "x-rclone": rclone / ours, "loop-MB/s": mb / loop, "x-loop": loop / ours, "nginx-MB/s": mb / nginx, "x-nginx": nginx / ours,
+	})
 }
 
-// BenchmarkFirstSize compares a HEAD of a file that has no index with counting what Hadoop prints.
-func BenchmarkFirstSize(b *testing.B) {
+func serveNginx(b *testing.B, root string) *process {
+	dir, address := b.TempDir(), local(freePort())
+	check(b, os.WriteFile(dir+"/nginx.conf", fmt.Appendf(nil, `daemon off; master_process off; pid %s/pid; events {}
+		http { access_log off; sendfile on; server { listen %s; root %s; } }`, dir, address, root), 0o600))
+	p := daemon(b, dir+"/log", exec.Command(tool(b, "nginx"), "-e", "stderr", "-c", dir+"/nginx.conf"))
+	p.url = "http://" + address
+	eventually(b, "nginx listens", func() bool { return listens(p.url) })
+	return p
+}
+
+// benchFirstSize compares a HEAD of a file that has no index with counting what Hadoop prints.
+func benchFirstSize(b *testing.B) {
 	dir, size := benchLog(b, "snappy")
 	hadoop := median(3, func() { drainCommand(b, hadoopText(b, filepath.Join(dir, "snappy.txt.seq")), size) })
 	var servers []*process
@@ -147,8 +166,8 @@ func BenchmarkFirstSize(b *testing.B) {
 	report(b, map[string]float64{"ms": ours * 1e3, "hadoop-ms": hadoop * 1e3, "x-hadoop": hadoop / ours})
 }
 
-// BenchmarkRange compares 64 KiB at a random offset with a whole GET.
-func BenchmarkRange(b *testing.B) {
+// benchRange compares 64 KiB at a random offset with a whole GET.
+func benchRange(b *testing.B) {
 	dir, size := benchLog(b, "snappy")
 	server := serve(b, dir)
 	whole := median(7, func() { server.download(b, "snappy.txt", size) })
@@ -161,8 +180,8 @@ func BenchmarkRange(b *testing.B) {
 	report(b, map[string]float64{"ms": part * 1e3, "whole-ms": whole * 1e3, "x-whole": whole / part})
 }
 
-// BenchmarkSlowDownloads measures the memory for 500 clients that each read 320 KB a second.
-func BenchmarkSlowDownloads(b *testing.B) {
+// benchSlowDownloads measures the memory for 500 clients that each read 320 KB a second.
+func benchSlowDownloads(b *testing.B) {
 	dir, _ := benchLog(b, "snappy")
 	server := serve(b, dir)
 	var clients sync.WaitGroup

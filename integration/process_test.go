@@ -66,13 +66,13 @@ func serveOpenly(t testing.TB, args ...string) *process {
 	return start(t, "Serving", append([]string{"serve", "--no-auth"}, args...)...)
 }
 
-func serveRclone(t testing.TB, root string) *process {
+func serveRclone(t testing.TB, root string, flags ...string) *process {
 	t.Helper()
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	address := free.Addr().String()
 	check(t, free.Close())
-	p := &process{cmd: exec.Command(tool(t, "rclone"), "serve", "webdav", root, "--addr", address, "--config", os.DevNull), url: "http://" + address}
+	p := &process{cmd: exec.Command(tool(t, "rclone"), append([]string{"serve", "webdav", root, "--addr", address, "--config", os.DevNull}, flags...)...), url: "http://" + address}
 	check(t, p.cmd.Start())
 	t.Cleanup(p.kill)
 	eventually(t, "rclone listens", func() bool { return listens(p.url) })

@@ -112,8 +112,8 @@ func (s *engineShare) put(name, content string) {
 }
 
 // run returns all that `seqdav run` prints, and whether it succeeds.
-func (s *engineShare) run(args ...string) (string, bool) {
-	said, err := seqdav(s.t, append([]string{"run", "--config", s.config}, args...)...).CombinedOutput()
+func (s *engineShare) run() (string, bool) {
+	said, err := seqdav(s.t, "run", "--config", s.config).CombinedOutput()
 	return string(said), err == nil
 }
 

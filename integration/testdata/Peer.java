@@ -17,6 +17,8 @@ import org.apache.hadoop.util.ReflectionUtils;
  * <pre>
  * text FILE...           print SequenceFiles through TextOutputFormat
  * pack TEXT OUT CODEC    store lines as Text keys and values, block-compressed
+ * shape TEXT BYTES OUT SHAPE MODE CODEC
+ *                        store the first BYTES of TEXT as records of some shape, or as a stream
  * samples DIR SEED       write DIR/stored/* and the text of each as DIR/text/*
  * </pre>
  */
@@ -29,6 +31,7 @@ public class Peer extends TextOutputFormat<Writable, Writable> {
     switch (args[0]) {
       case "text" -> text(new FileOutputStream(FileDescriptor.out), Arrays.copyOfRange(args, 1, args.length));
       case "pack" -> pack(args[1], args[2], args[3]);
+      case "shape" -> shape(args[1], Integer.parseInt(args[2]), args[3], args[4], args[5], args[6]);
       case "samples" -> samples(args[1], Long.parseLong(args[2]));
       default -> throw new IllegalArgumentException(args[0]);
     }
@@ -83,6 +86,42 @@ public class Peer extends TextOutputFormat<Writable, Writable> {
         writer.append(key, value);
       }
     }
+  }
+
+  static void shape(String textFile, int bytes, String file, String shape, String mode, String codec) throws Exception {
+    String text;
+    try (var in = new FileInputStream(textFile)) {
+      text = new String(in.readNBytes(bytes), StandardCharsets.UTF_8);
+    }
+    if (mode.equals("stream")) {
+      try (var out = codec(codec).createOutputStream(new BufferedOutputStream(new FileOutputStream(file)))) {
+        for (int at = 0; at < bytes; at += 1 << 16) out.write(text.substring(at, Math.min(at + (1 << 16), bytes)).getBytes(StandardCharsets.UTF_8));
+      }
+      return;
+    }
+    String[] lines = text.substring(0, text.lastIndexOf('\n')).split("\n");
+    int step = shape.equals("huge") ? 60_000 : 1, repeats = shape.equals("tiny") ? 10 : shape.equals("longs") || shape.equals("doubles") ? 3 : 1;
+    random = new Random(1);
+    SequenceFile.Writer writer = null;
+    for (int i = 0; i < lines.length * repeats; i += step) {
+      String line = lines[i % lines.length];
+      Writable key = shape.equals("tiny") ? new IntWritable(i % 100) : new LongWritable(1772409600000L + i), value = switch (shape) {
+        case "lines" -> new Text(line);
+        case "tiny" -> new Text(line.substring(line.length() - 2));
+        case "huge" -> new Text(String.join(" ", Arrays.copyOfRange(lines, i, Math.min(i + step, lines.length))));
+        case "bytes" -> new BytesWritable(line.getBytes(StandardCharsets.UTF_8));
+        case "longs" -> new VLongWritable(number());
+        case "doubles" -> new DoubleWritable(random.nextDouble() * 1000);
+        default -> {
+          var map = new MapWritable();
+          for (String field : line.split("\t")) map.put(new IntWritable(map.size()), new Text(field));
+          yield map;
+        }
+      };
+      if (writer == null) writer = create(file, key, value, CompressionType.valueOf(mode.toUpperCase()), codec);
+      writer.append(key, value);
+    }
+    writer.close();
   }
 
   static String prose(int length) {

@@ -72,7 +72,7 @@ func eachFile(ctx context.Context, inputs []Input, zoneName string, lines *bufio
 	const name = "file"
 	for {
 		location, size, err := receive(lines, filepath.Join(dir, name))
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
