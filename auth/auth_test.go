@@ -216,20 +216,6 @@ func TestCertificateIsReloaded(t *testing.T) {
 	}
 }
 
-func TestAuditLogIsRotated(t *testing.T) {
-	audit, err := OpenAudit(t.TempDir())
-	check(t, err)
-	defer audit.Close()
-	for i := range auditFiles + 1 {
-		audit.size = auditSize + 1
-		audit.Info(fmt.Sprint("entry", i))
-	}
-	files, _ := filepath.Glob(audit.path + "*")
-	if oldest, err := os.ReadFile(audit.numbered(auditFiles - 1)); err != nil || len(files) != auditFiles || !strings.Contains(string(oldest), `"entry1"`) {
-		t.Errorf("the oldest of %d has %s: %v", len(files), oldest, err)
-	}
-}
-
 func FuzzAuthorization(f *testing.F) {
 	f.Add(`Digest username="a\\b", nonce="00", uri="/a,b%20c", nc=1, qop=auth`)
 	f.Add("Negotiate YIIBAAYGKwYBBQUC")

@@ -76,8 +76,18 @@ func (g *Gate) Close() {
 	}
 }
 
+// Reach returns what keeps the directory, if there is one, from being searched.
+func (g *Gate) Reach(ctx context.Context) error {
+	if g.directory == nil {
+		return nil
+	}
+	_, err := g.directory.groupsOf(ctx, FirstUser)
+	return err
+}
+
 // SignIn returns who a request is from. Its error is a *Refusal, ErrBusy, or why it cannot tell.
-func (g *Gate) SignIn(r *http.Request) (*Caller, error) {
+func (g *Gate) SignIn(r *http.Request) (caller *Caller, _ error) {
+	defer func() { g.noteVisitor(r, caller) }()
 	a := g.readAttempt(r)
 	if a == nil {
 		return nil, &Refusal{Reason: "no credentials", IsBare: true}
@@ -86,7 +96,7 @@ func (g *Gate) SignIn(r *http.Request) (*Caller, error) {
 	if err != nil {
 		return nil, err
 	}
-	caller := &Caller{Name: who.name}
+	caller = &Caller{Name: who.name}
 	if who.local != nil {
 		caller.scopes = slices.Clip(who.local.scopes)
 	}

@@ -23,11 +23,13 @@ type LDAP struct {
 	// BindDN is the account that searches.
 	BindDN           string `yaml:"bind_dn"`
 	BindPasswordFile string `yaml:"bind_password_file"`
-	Base             string `yaml:"base"`
-	UserAttribute    string `yaml:"user_attribute"`
-	UserFilter       string `yaml:"user_filter"`
-	GroupBase        string `yaml:"group_base"`
-	GroupFilter      string `yaml:"group_filter"`
+	// BindPassword is for the caller to fill in, from that file or elsewhere.
+	BindPassword  string `yaml:"-"`
+	Base          string `yaml:"base"`
+	UserAttribute string `yaml:"user_attribute"`
+	UserFilter    string `yaml:"user_filter"`
+	GroupBase     string `yaml:"group_base"`
+	GroupFilter   string `yaml:"group_filter"`
 }
 
 const (
@@ -52,8 +54,8 @@ func (l *LDAP) validate() error {
 	if u, err := url.Parse(l.URL); err != nil || u.Scheme != "ldap" && u.Scheme != "ldaps" || u.Host == "" || l.Base == "" {
 		return errors.New("ldap: it needs a url like ldaps://host, and a base")
 	}
-	if (l.BindDN == "") != (l.BindPasswordFile == "") {
-		return errors.New("ldap: bind_dn and bind_password_file each need the other")
+	if l.BindDN == "" && l.BindPasswordFile != "" {
+		return errors.New("ldap: bind_password_file needs a bind_dn")
 	}
 	for _, filter := range []string{l.userFilter("x"), l.groupFilter("x", "x")} {
 		if _, err := ldap.CompileFilter(filter); err != nil {
@@ -66,9 +68,8 @@ func (l *LDAP) validate() error {
 // A directory is asked on every request, so that a change there is in force at once.
 type directory struct {
 	*LDAP
-	tls          *tls.Config
-	bindPassword string
-	connections  chan *ldap.Conn // one for each that may be made, which is nil until it is
+	tls         *tls.Config
+	connections chan *ldap.Conn // one for each that may be made, which is nil until it is
 }
 
 func (l *LDAP) open() (*directory, error) {
@@ -83,12 +84,7 @@ func (l *LDAP) open() (*directory, error) {
 			return nil, cmp.Or(err, fmt.Errorf("%s has no certificate in PEM", l.CA))
 		}
 	}
-	if l.BindDN == "" {
-		return d, nil
-	}
-	password, err := os.ReadFile(l.BindPasswordFile)
-	d.bindPassword = FirstLine(password)
-	return d, err
+	return d, nil
 }
 
 func (d *directory) close() {
@@ -119,7 +115,7 @@ func (d *directory) bind(conn *ldap.Conn) error {
 	if d.BindDN == "" {
 		return conn.UnauthenticatedBind("")
 	}
-	return conn.Bind(d.BindDN, d.bindPassword)
+	return conn.Bind(d.BindDN, d.BindPassword)
 }
 
 // ask calls use with a connection that is bound as the account that searches.

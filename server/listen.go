@@ -4,9 +4,12 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"log"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/netip"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -25,15 +28,24 @@ const (
 	maxConnections = 4096
 )
 
-// Listen listens on address, over TLS unless secure is nil. If loopbackOnly is set, it
-// is why an address that another machine could reach is refused.
-func Listen(address string, secure *tls.Config, loopbackOnly error) (_ net.Listener, url string, _ error) {
+// Resolve reads an address to listen on. If loopbackOnly is set, it is why an
+// address that another machine could reach is refused.
+func Resolve(address string, loopbackOnly error) (*net.TCPAddr, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
-		return nil, "", fmt.Errorf("write the address like 127.0.0.1:8080: %w", err)
+		return nil, fmt.Errorf("write the address like 127.0.0.1:8080: %w", err)
 	}
 	if loopbackOnly != nil && !resolved.IP.IsLoopback() {
-		return nil, "", fmt.Errorf("will not listen on %s: %w", address, loopbackOnly)
+		return nil, fmt.Errorf("will not listen on %s: %w", address, loopbackOnly)
+	}
+	return resolved, nil
+}
+
+// Listen listens on an address that Resolve takes, over TLS unless secure is nil.
+func Listen(address string, secure *tls.Config, loopbackOnly error) (_ net.Listener, url string, _ error) {
+	resolved, err := Resolve(address, loopbackOnly)
+	if err != nil {
+		return nil, "", err
 	}
 	listener, err := listenTCP(resolved, stallLimit)
 	if err != nil {
@@ -80,6 +92,18 @@ func (c *census) note(conn net.Conn, state http.ConnState) {
 	}
 }
 
+// An httpLog takes what net/http has to say.
+type httpLog struct{}
+
+func (httpLog) Write(line []byte) (int, error) {
+	level, text := slog.LevelError, strings.TrimSpace(string(line))
+	if strings.HasPrefix(text, "http: TLS handshake error") {
+		level = slog.LevelDebug // anyone can cause any number of these
+	}
+	slog.Log(context.Background(), level, "a connection failed", "error", text)
+	return len(line), nil
+}
+
 // Serve answers requests until ctx ends. It then lets them finish, for a while,
 // and returns once those that it had to cut off have cleaned up.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
@@ -94,6 +118,7 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 		MaxHeaderBytes:    maxHeaders,
 		ConnContext:       func(ctx context.Context, _ net.Conn) context.Context { return auth.WithConnection(ctx) },
 		ConnState:         connections.note,
+		ErrorLog:          log.New(httpLog{}, "", 0),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- srv.Serve(listener) }()

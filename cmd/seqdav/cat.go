@@ -25,9 +25,10 @@ func newCatCommand() *cobra.Command {
 
 func newInfoCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "info FILE",
-		Short: "Describe a file, and check that all of it can be decoded",
-		Args:  cobra.ExactArgs(1),
+		Use:     "info FILE",
+		Short:   "Describe a file, and check that all of it can be decoded",
+		Example: "  seqdav info part-00000\n  seqdav info s3://bucket/logs/app.log.gz",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, locations []string) error {
 			return inspect.Info(cmd.Context(), cmd.OutOrStdout(), locations[0])
 		},

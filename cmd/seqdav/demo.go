@@ -20,9 +20,10 @@ import (
 func newDemoCommand() *cobra.Command {
 	var listen, state string
 	cmd := &cobra.Command{
-		Use:   "demo",
-		Short: "Upload a day of sample logs, aggregate them, and serve the reports until stopped",
-		Args:  cobra.NoArgs,
+		Use:     "demo",
+		Short:   "Upload a day of sample logs, aggregate them, and serve the reports until stopped",
+		Example: "  seqdav demo\n  seqdav demo --listen 127.0.0.1:9000 --state ./demo",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if state == "" {
 				if state, err = os.MkdirTemp("", "seqdav-demo-"); err != nil {

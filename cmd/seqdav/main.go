@@ -32,15 +32,20 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "seqdav",
 		Short:         "A network drive that takes logs, keeps reports fresh, and serves SequenceFiles as text",
+		Example:       "  seqdav demo\n  seqdav serve ./data\n  seqdav check --config seqdav.yaml",
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newDemoCommand(), newServeCommand(), newRunCommand(), newRetractCommand(), newRollbackCommand(), newReleaseCommand(),
+	root.AddCommand(newDemoCommand(), newServeCommand(), newCheckCommand(),
+		newRunCommand(), newRetractCommand(), newRollbackCommand(), newReleaseCommand(),
 		newQueryCommand(), newGrepCommand(), newCatCommand(), newInfoCommand(),
 		newPackCommand(), newArchiveCommand(), newRestoreCommand(), newCacheCommand(),
 		newUserCommand(), newTokenCommand(), newCertCommand())
+	addServiceCommand(root)
+	addCompletion(root)
 	return root
 }

@@ -46,7 +46,11 @@ func newRollbackCommand() *cobra.Command {
 }
 
 func newReleaseCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "release --config FILE PARTITION", Short: "End a rollback, and refresh the partition"}
+	cmd := &cobra.Command{
+		Use:     "release --config FILE PARTITION",
+		Short:   "End a rollback, and refresh the partition",
+		Example: "  seqdav release --config seqdav.yaml reports/hourly/2026/03/02/05.txt",
+	}
 	return changesPartition(cmd, func(s *share, partition string) error { return s.aggregator.Release(cmd.Context(), partition) })
 }
 

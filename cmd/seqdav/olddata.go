@@ -48,7 +48,12 @@ func packFile(cmd *cobra.Command, file, codec string) error {
 }
 
 func newArchiveCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "archive --config FILE", Short: "Copy new and changed files to the archive, and check them", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use:     "archive --config FILE",
+		Short:   "Copy new and changed files to the archive, and check them",
+		Example: "  seqdav archive --config seqdav.yaml",
+		Args:    cobra.NoArgs,
+	}
 	flags := addConfigFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return flags.withShare(cmd.Context(), func(s *share) error {

@@ -21,6 +21,7 @@ func newRunCommand() *cobra.Command {
 			"  seqdav run --config seqdav.yaml daily --from 2026-03-01 --to 2026-04-01 --rebuild",
 	}
 	config := addConfigFlags(cmd)
+	cmd.ValidArgsFunction = config.completeDatasets
 	cmd.RunE = func(cmd *cobra.Command, datasets []string) error {
 		return config.withShare(cmd.Context(), func(s *share) error {
 			if len(s.config.Datasets)+len(s.config.Rules) == 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"path/filepath"
@@ -17,11 +18,10 @@ import (
 	"github.com/seqdav/seqdav/aggregator/jobs"
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs/local"
-	"github.com/seqdav/seqdav/fs/pieces"
-	"github.com/seqdav/seqdav/fs/reports"
-	"github.com/seqdav/seqdav/fs/view"
 	"github.com/seqdav/seqdav/internal/config"
+	"github.com/seqdav/seqdav/internal/logs"
 	"github.com/seqdav/seqdav/server"
+	"github.com/seqdav/seqdav/server/monitor"
 	"github.com/seqdav/seqdav/server/state"
 )
 
@@ -40,7 +40,7 @@ func newServeCommand() *cobra.Command {
 				return err
 			}
 			c.Listen, c.TLS = cmp.Or(listen, c.Listen), cmp.Or(certificate, c.TLS)
-			return serve(cmd, c, !noAuth)
+			return serve(cmd.Context(), cmd.OutOrStdout(), c, !noAuth, func() {})
 		},
 	}
 	cmd.Flags().StringVar(&configFile, "config", "", "the config `FILE`")
@@ -53,30 +53,37 @@ func newServeCommand() *cobra.Command {
 	return cmd
 }
 
-func serve(cmd *cobra.Command, c config.Config, withSignIn bool) error {
-	if err := c.CheckSecrets(); err != nil {
+// serve calls started once requests are answered.
+func serve(ctx context.Context, out io.Writer, c config.Config, withSignIn bool, started func()) error {
+	if err := c.ReadSecrets(); err != nil {
 		return err
 	}
 	c.Cores = cmp.Or(c.Cores, max(runtime.GOMAXPROCS(0)-1, 1)) // one is left for the clients
-	s, err := openShare(cmd.Context(), c, true)
+	s, err := openShare(ctx, c, true)
 	if err != nil {
 		return err
 	}
 	defer s.close()
+	if err := c.Log.SetDefault(s.stateDir); err != nil {
+		return err
+	}
 	if len(c.Datasets) > 0 {
-		if err := s.aggregator.Check(cmd.Context()); err != nil {
+		if err := s.aggregator.Check(ctx); err != nil {
 			return err
 		}
 	}
 	listener, url, err := s.listen(withSignIn)
 	if err == nil && withSignIn {
-		err = s.addFirstUser(cmd.OutOrStdout())
+		err = s.addFirstUser(out)
 	}
 	if err != nil {
 		return err
 	}
-	return s.serve(cmd.Context(), listener, withSignIn, func(context.Context) {
-		fmt.Fprintf(cmd.OutOrStdout(), "Serving %s at %s/\n", cmp.Or(c.Root, "the mounts"), url)
+	defer slog.Info("stopped")
+	return s.serve(ctx, listener, withSignIn, func(context.Context) {
+		slog.Info("started", "version", version(), "url", url)
+		fmt.Fprintf(out, "Serving %s at %s/\n", cmp.Or(c.Root, "the mounts"), url)
+		started()
 	})
 }
 
@@ -89,20 +96,25 @@ func (s *share) serve(ctx context.Context, listener net.Listener, withSignIn boo
 		}
 		defer gate.Close()
 	}
-	audit, err := auth.OpenAudit(s.stateDir)
+	audit, err := logs.OpenAudit(s.stateDir)
 	if err != nil {
 		return err
 	}
 	defer audit.Close()
+	var access io.WriteCloser
+	if s.config.Log.Access {
+		if access, err = logs.OpenAccess(s.stateDir); err != nil {
+			return err
+		}
+		defer access.Close()
+	}
 	db, err := state.Open(s.stateDir)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	views := view.New(s.stored, s.config.Rules, s.cacheDir("index"))
-	defer views.Close()
-	tree := pieces.New(reports.New(views), s.config.Rules)
-	defer tree.Close()
+	tree := s.openTree()
+	defer tree.close()
 
 	history, err := local.Make(filepath.Join(s.stateDir, "jobs"))
 	if err != nil {
@@ -124,14 +136,15 @@ func (s *share) serve(ctx context.Context, listener net.Listener, withSignIn boo
 	})
 	tasks.Go(func() {
 		if err := s.stored.Reach(ctx); err != nil && ctx.Err() == nil {
-			slog.Error("a store's root cannot be listed: check its URL and credentials", "error", err)
+			slog.Error("a store cannot be reached: check its URL and credentials", "error", err)
 		}
-		if err := errors.Join(s.stored.Sweep(ctx), views.Sweep(ctx), history.Sweep(ctx)); err != nil && ctx.Err() == nil {
+		if err := errors.Join(s.stored.Sweep(ctx), tree.views.Sweep(ctx), history.Sweep(ctx)); err != nil && ctx.Err() == nil {
 			slog.Warn("cannot tidy up", "error", err)
 		}
 	})
 	if s.chunks != nil {
+		monitor.WatchCache(s.chunks)
 		tasks.Go(func() { s.keeper.KeepWarm(ctx, s.chunks, time.Duration(s.config.Refresh)) })
 	}
-	return server.Serve(ctx, listener, s.handler(tree, db, queue, gate, audit.Logger))
+	return server.Serve(ctx, listener, monitor.New(s.handler(tree, db, queue, gate, audit.Logger), s.stored.Reach, access))
 }

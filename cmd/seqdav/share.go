@@ -14,6 +14,9 @@ import (
 	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/cache"
+	"github.com/seqdav/seqdav/fs/pieces"
+	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/view"
 	"github.com/seqdav/seqdav/internal/config"
 	"github.com/seqdav/seqdav/internal/stores"
 	"github.com/seqdav/seqdav/internal/upkeep"
@@ -60,7 +63,7 @@ func openShare(ctx context.Context, c config.Config, withCache bool) (_ *share, 
 	if c.Archive.Root != "" {
 		archive, err := c.Archive.Open(ctx)
 		if err != nil {
-			return nil, fmt.Errorf("cannot open the archive %s: %w", c.Archive.Root, err)
+			return nil, fmt.Errorf("cannot open the archive %s: %w", c.Archive, err)
 		}
 		s.keeper.Archive, s.closers = archive, append(s.closers, archive)
 	}
@@ -72,6 +75,22 @@ func (s *share) close() {
 	for _, closer := range slices.Backward(s.closers) {
 		_ = closer.Close() // all that was written is durable already
 	}
+}
+
+// A tree is what clients see: the stored files, and all that is made from them on the fly.
+type tree struct {
+	*pieces.Store
+	views *view.Store
+}
+
+func (s *share) openTree() tree {
+	views := view.New(s.stored, s.config.Rules, s.cacheDir("index"))
+	return tree{pieces.New(reports.New(views), s.config.Rules), views}
+}
+
+func (t tree) close() {
+	t.Close()
+	t.views.Close()
 }
 
 // refresh builds what is stale, and then does what the rules ask for old files.

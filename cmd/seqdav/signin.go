@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -22,18 +23,16 @@ func (s *share) listen(withSignIn bool) (listener net.Listener, url string, err 
 	if err != nil {
 		return nil, "", err
 	}
-	var loopbackOnly error
+	loopbackOnly := c.LoopbackOnly()
 	if !withSignIn {
 		loopbackOnly = errors.New("with --no-auth, only a loopback address such as 127.0.0.1:8080 is safe")
-	} else if secure == nil && len(c.Auth.Proxies) == 0 && c.Auth.Kerberos == nil && !c.Auth.UsesDigest() {
-		loopbackOnly = errors.New("off loopback, nobody could sign in: set tls, or name a proxy, or turn Digest on")
 	}
 	return server.Listen(c.Listen, secure, loopbackOnly)
 }
 
 // addFirstUser makes the user admin on the first start, and tells its password.
 func (s *share) addFirstUser(out io.Writer) error {
-	users, password := auth.OpenUsers(s.stateDir), rand.Text()
+	users, password := auth.OpenUsers(s.stateDir), cmp.Or(s.config.AdminPassword, rand.Text())
 	if roster, err := users.Now(); err != nil || roster.HasStarted {
 		return err
 	}
@@ -42,9 +41,12 @@ func (s *share) addFirstUser(out io.Writer) error {
 		if r.HasStarted = true; r.Users[auth.FirstUser] != nil {
 			return nil
 		}
-		if term.IsTerminal(int(os.Stdout.Fd())) {
+		switch {
+		case s.config.AdminPassword != "":
+			message = fmt.Sprintf("Sign in as %s with the password that you have set.\n", auth.FirstUser)
+		case term.IsTerminal(int(os.Stdout.Fd())):
 			message = fmt.Sprintf("Sign in as %s with the password %s. It is not shown again.\n", auth.FirstUser, password)
-		} else {
+		default:
 			// Output that is no terminal's may be kept in a log. The archive takes no file that is in a folder.
 			file := filepath.Join(s.stateDir, "first-start", "admin-password")
 			if err := auth.WritePrivate(file, []byte(password+"\n")); err != nil {

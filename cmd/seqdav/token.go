@@ -12,10 +12,7 @@ import (
 )
 
 func newTokenCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "token", Short: "Manage the tokens with which applications sign in as a local user",
-		Example: "  seqdav token add adserver web1 --config seqdav.yaml",
-	}
+	cmd := &cobra.Command{Use: "token", Short: "Manage the tokens with which applications sign in as a local user"}
 	flags := addUserFlags(cmd)
 	change := func(cmd *cobra.Command, args []string, act func(name string, user *auth.User) error) error {
 		return flags.update(cmd, args, func(r *auth.Roster, name string) error {
@@ -56,5 +53,5 @@ func newTokenCommand() *cobra.Command {
 			})
 		}},
 	)
-	return cmd
+	return withExamples(cmd, "add adserver web1 --config seqdav.yaml", "revoke adserver web1 --config seqdav.yaml", "list --config seqdav.yaml")
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/internal/config"
+	"github.com/seqdav/seqdav/internal/logs"
 )
 
 // userFlags say whose users a command is about.
@@ -46,7 +47,7 @@ func (f *userFlags) update(cmd *cobra.Command, args []string, change func(r *aut
 	if err != nil {
 		return err
 	}
-	audit, err := auth.OpenAudit(dir)
+	audit, err := logs.OpenAudit(dir)
 	if err != nil {
 		return err
 	}
@@ -77,11 +78,7 @@ func (f *userFlags) list(show func(name string, user *auth.User)) error {
 }
 
 func newUserCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "user", Short: "Manage the local users, with or without a server running",
-		Example: "  seqdav user add alice --config seqdav.yaml --allow read=reports\n" +
-			"  seqdav user add adserver --state ./state --allow drop=logs --no-password",
-	}
+	cmd := &cobra.Command{Use: "user", Short: "Manage the local users, with or without a server running"}
 	flags := addUserFlags(cmd)
 	cmd.AddCommand(
 		flags.editCommand("add", "Add a user, who may do only what is allowed here or in the config", (*auth.Roster).Add, true, true),
@@ -100,7 +97,13 @@ func newUserCommand() *cobra.Command {
 			})
 		}},
 	)
-	return cmd
+	return withExamples(cmd,
+		"add alice --config seqdav.yaml --allow read=reports",
+		"add adserver --state ./state --allow drop=logs --no-password",
+		"passwd alice --config seqdav.yaml",
+		"set alice --config seqdav.yaml --group finance --allow read,jobs=reports",
+		"remove alice --config seqdav.yaml",
+		"list --config seqdav.yaml")
 }
 
 func (f *userFlags) editCommand(verb, short string, get func(*auth.Roster, string) (*auth.User, error), setsPassword, setsRights bool) *cobra.Command {

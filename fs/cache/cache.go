@@ -32,6 +32,8 @@ type Cache struct {
 	writers chan struct{} // bounds the chunks that wait for the disk
 	readers atomic.Uint64 // gives each open file a number
 
+	hits, misses atomic.Int64
+
 	mu       sync.Mutex
 	fetching map[chunkID]chan struct{}
 	resumeAt time.Time // after the disk has failed
@@ -55,6 +57,13 @@ func Open(dir, lockFile string, limit int64) (*Cache, error) {
 // Close gives the folder up.
 func (c *Cache) Close() error { return c.owner.Close() }
 
+// Usage says how a Cache has done since it was opened. An open file counts each
+// chunk once: as a miss if it had that fetched, even ahead of time, and otherwise as a hit.
+type Usage struct{ Hits, Misses, Bytes int64 }
+
+// Usage returns the figures so far.
+func (c *Cache) Usage() Usage { return Usage{c.hits.Load(), c.misses.Load(), c.policy.size()} }
+
 // Wrap returns remote with its reads cached.
 func (c *Cache) Wrap(remote fs.Store) fs.Store { return &store{remote, c} }
 
@@ -76,7 +85,7 @@ func (s *store) Open(ctx context.Context, name string) (fs.File, error) {
 		}
 		info = remote.Info()
 	}
-	f := &file{store: s, name: name, info: info, remote: remote}
+	f := &file{store: s, name: name, info: info, remote: remote, counted: map[int64]bool{}}
 	if !fs.IsIncidental(ctx) {
 		f.reader = s.cache.readers.Add(1)
 	}

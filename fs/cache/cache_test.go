@@ -154,6 +154,17 @@ func TestConcurrentMissesFetchOnceAndARestartKeepsThem(t *testing.T) {
 	r.wantFetched(0)
 }
 
+func TestWhatIsFetchedAheadIsNoHit(t *testing.T) {
+	r := newRig(t, 200*mib)
+	r.put("a", 12*mib)
+	for hits := int64(0); hits <= 12; hits += 12 {
+		r.read("a")
+		if got := r.cache.Usage(); got.Hits != hits || got.Misses != 12 || got.Bytes < 12*mib {
+			t.Errorf("got %+v, want %d hits", got, hits)
+		}
+	}
+}
+
 func TestSequentialReadsFetchAhead(t *testing.T) {
 	r := newRig(t, 200*mib)
 	r.put("a", 20*mib)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/seqdav/seqdav/fs"
 )
@@ -31,6 +32,7 @@ type file struct {
 	// The chunks from runStart to runEnd have been read in turn, and those before aheadEnd are wanted next.
 	runStart, runEnd, aheadEnd int64
 	isAhead                    bool
+	counted                    map[int64]bool // the chunks that are in the cache's Usage
 }
 
 func (f *file) Info() fs.Info { return f.info }
@@ -78,8 +80,10 @@ func (f *file) readChunk(index int64, p []byte, offset int64) error {
 		return intact
 	}
 	if cached() {
+		f.count(index, &c.hits)
 		return nil
 	}
+	f.count(index, &c.misses)
 	if err := f.fetch(index); err != nil || cached() {
 		return err
 	}
@@ -90,6 +94,15 @@ func (f *file) readChunk(index int64, p []byte, offset int64) error {
 		_, err = f.remote.ReadAt(p, index*chunkSize+offset)
 	}
 	return err
+}
+
+func (f *file) count(index int64, total *atomic.Int64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.counted[index] {
+		f.counted[index] = true
+		total.Add(1)
+	}
 }
 
 func (f *file) openRemote() error {
@@ -132,6 +145,7 @@ func (f *file) fetchOne(index int64) error {
 	if done == nil {
 		return nil
 	}
+	f.count(index, &c.misses)
 	buf := chunkBuffers.Get().(*[chunkSize / pageSize * storedPage]byte)
 	pages := pageWriter{buf[:0], id.seed()}
 	err := f.openRemote()

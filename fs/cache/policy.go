@@ -45,6 +45,12 @@ func (p *policy) has(id chunkID) bool {
 	return p.entries[id] != nil
 }
 
+func (p *policy) size() int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.bytes[probation] + p.bytes[protected] + p.bytes[pinned]
+}
+
 func (p *policy) link(e *entry, s segment) {
 	if p.pins[e.id.version] {
 		s = pinned

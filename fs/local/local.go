@@ -7,6 +7,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,6 +55,16 @@ func Make(dir string) (*Store, error) {
 
 // Close releases the folder.
 func (s *Store) Close() error { return errors.Join(s.presence.Close(), s.root.Close()) }
+
+// Reach fails if the folder has been removed, or another has taken its place.
+func (s *Store) Reach() error {
+	opened, openedErr := s.root.Stat(".")
+	named, err := os.Stat(s.root.Name())
+	if err = cmp.Or(err, openedErr); err == nil && !os.SameFile(opened, named) {
+		return errors.New("the folder has been replaced since the start")
+	}
+	return err
+}
 
 // Stat implements fs.Store.
 func (s *Store) Stat(_ context.Context, name string) (fs.Info, error) {

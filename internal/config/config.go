@@ -19,6 +19,7 @@ import (
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/rules"
+	"github.com/seqdav/seqdav/internal/logs"
 	"github.com/seqdav/seqdav/internal/stores"
 )
 
@@ -36,6 +37,9 @@ type Config struct {
 	TLS          auth.TLS       `yaml:"tls"`
 	Auth         auth.Config    `yaml:"auth"`
 	MaxUpload    rules.Size     `yaml:"max_upload"`
+	Log          logs.Config    `yaml:"log"`
+	// AdminPassword, if ReadSecrets finds one, is that of the first user.
+	AdminPassword string `yaml:"-"`
 
 	aggregator.Config `yaml:",inline"`
 
@@ -44,7 +48,7 @@ type Config struct {
 
 // Default returns what holds with no config file.
 func Default() Config {
-	return Config{CacheSize: 10e9, Listen: DefaultListen, Config: aggregator.DefaultConfig()}
+	return Config{CacheSize: 10e9, Listen: DefaultListen, Log: logs.DefaultConfig(), Config: aggregator.DefaultConfig()}
 }
 
 // AllMounts returns the root, if there is one, and the mounts.
@@ -58,6 +62,14 @@ func (c *Config) AllMounts() []stores.Mount {
 // UsesCache reports whether there is a remote store whose reads are to be cached.
 func (c *Config) UsesCache() bool {
 	return c.CacheSize > 0 && slices.ContainsFunc(c.AllMounts(), func(m stores.Mount) bool { return m.IsRemote() })
+}
+
+// LoopbackOnly returns why no other address should be listened on, or nil if any may be.
+func (c *Config) LoopbackOnly() error {
+	if c.TLS == (auth.TLS{}) && len(c.Auth.Proxies) == 0 && c.Auth.Kerberos == nil && !c.Auth.UsesDigest() {
+		return errors.New("off loopback, nobody could sign in: set tls, or name a proxy, or turn Digest on")
+	}
+	return nil
 }
 
 var unknownKey = regexp.MustCompile(`field (\S+) not found in type \S+`)
@@ -86,14 +98,9 @@ func Load(file string) (Config, error) {
 			*path = filepath.Join(filepath.Dir(file), *path)
 		}
 	}
-	places := []*stores.Place{&c.Place, &c.Archive}
-	for i := range c.Mounts {
-		places = append(places, &c.Mounts[i].Place)
-	}
-	for _, place := range places {
+	for _, place := range c.places() {
 		fromFile(&place.Root)
 		fromFile(&place.HDFS.ConfDir)
-		fromFile(&place.HDFS.Keytab)
 	}
 	for _, file := range c.ownFiles() {
 		fromFile(file)
@@ -112,9 +119,20 @@ func LoadOrDefault(file, root, state string) (c Config, err error) {
 	return c, err
 }
 
+func (c *Config) places() []*stores.Place {
+	places := []*stores.Place{&c.Place, &c.Archive}
+	for i := range c.Mounts {
+		places = append(places, &c.Mounts[i].Place)
+	}
+	return places
+}
+
 // ownFiles returns the paths of the keys and certificates that the server signs in with.
 func (c *Config) ownFiles() []*string {
 	files := []*string{&c.TLS.Cert, &c.TLS.Key}
+	for _, place := range c.places() {
+		files = append(files, &place.HDFS.Keytab)
+	}
 	if l := c.Auth.LDAP; l != nil {
 		files = append(files, &l.CA, &l.BindPasswordFile)
 	}
@@ -126,7 +144,7 @@ func (c *Config) ownFiles() []*string {
 
 // check also puts the mounts' paths in the form of names.
 func (c *Config) check() error {
-	mistakes, taken := []error{c.Validate(), c.Auth.Validate()}, map[string]bool{".": c.Root != ""}
+	mistakes, taken := []error{c.Validate(), c.Auth.Validate(), c.Log.Validate()}, map[string]bool{".": c.Root != ""}
 	for i := range c.Mounts {
 		m := &c.Mounts[i]
 		name := path.Clean(strings.Trim(m.Path, "/"))

@@ -44,18 +44,6 @@ func holds(dir, path string) bool {
 	return err == nil && filepath.IsLocal(relative)
 }
 
-// CheckSecrets refuses a key, or the config itself, in the share, where a client could read or replace it.
-func (c *Config) CheckSecrets() error {
-	for _, m := range c.AllMounts() {
-		for _, file := range append(c.ownFiles(), &c.file) {
-			if *file != "" && holds(canonical(m.Root), canonical(*file)) {
-				return fmt.Errorf("%s is inside the share, where a client could read or replace it: move it out", *file)
-			}
-		}
-	}
-	return nil
-}
-
 // canonical makes a path absolute, and resolves the links in as much of it as exists. It leaves a URL alone.
 func canonical(location string) string {
 	path, err := filepath.Abs(location)

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/seqdav/seqdav/fs"
@@ -27,6 +28,18 @@ type Place struct {
 
 // IsRemote tells a URL from a folder of this machine.
 func (p Place) IsRemote() bool { return strings.Contains(p.Root, "://") }
+
+var credentials = regexp.MustCompile(`://[^/:]*:[^@]*@`)
+
+// String returns the Root without any password that has been written into it.
+func (p Place) String() string { return credentials.ReplaceAllString(p.Root, "://...@") }
+
+func (p Place) kind() string {
+	if scheme, _, isRemote := strings.Cut(p.Root, "://"); isRemote {
+		return strings.ToLower(scheme)
+	}
+	return "local"
+}
 
 // A Store has to be closed.
 type Store interface {
@@ -49,6 +62,21 @@ func (p Place) Open(ctx context.Context) (Store, error) {
 	return s3.Open(ctx, u, p.S3)
 }
 
+// Reach returns what keeps a Store from being used. It costs little, however much the Store holds.
+func Reach(ctx context.Context, s Store) error {
+	if folder, isLocal := s.(*local.Store); isLocal {
+		return folder.Reach()
+	}
+	if _, err := s.Stat(ctx, "."); err != nil {
+		return err
+	}
+	// S3 is not asked about its root, which always exists.
+	if _, err := s.Stat(ctx, fs.ReservedPrefix+"absent"); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 // url takes the path as it is written, as Hadoop's and Amazon's own tools do.
 func (p Place) url() (*url.URL, error) {
 	scheme, rest, _ := strings.Cut(p.Root, "://")
@@ -56,6 +84,9 @@ func (p Place) url() (*url.URL, error) {
 	u, err := url.Parse(scheme + "://" + host)
 	if err != nil || u.Scheme != "hdfs" && u.Scheme != "s3" {
 		return nil, errors.New("a location is a folder, hdfs://namenode:8020/path or s3://bucket/prefix")
+	}
+	if _, has := u.User.Password(); has {
+		return nil, errors.New("a location takes no password: credentials come from the environment or a file")
 	}
 	u.Path = path.Join("/", name)
 	return u, nil

@@ -9,6 +9,7 @@ import (
 	"github.com/seqdav/seqdav/fs/cache"
 	"github.com/seqdav/seqdav/fs/local"
 	"github.com/seqdav/seqdav/fs/mount"
+	"github.com/seqdav/seqdav/server/monitor"
 )
 
 // A Mount puts a Place at a folder of the share.
@@ -21,29 +22,26 @@ type Mount struct {
 // A Tree is all that is stored in a share.
 type Tree struct {
 	fs.Store
-	opened  []Store
-	remotes []Store
-	sweeps  []func(context.Context) error
+	mounts []Mount
+	opened []Store // for each of them
+	sweeps []func(context.Context) error
 }
 
 // Join opens mounts, and puts any that are remote behind chunks unless that is nil. The caller must close the Tree.
 func Join(ctx context.Context, mounts []Mount, chunks *cache.Cache) (*Tree, error) {
-	t := new(Tree)
+	t := &Tree{mounts: mounts}
 	var joined []mount.Mount
 	for _, m := range mounts {
 		opened, err := m.Open(ctx)
 		if err != nil {
-			return nil, errors.Join(fmt.Errorf("cannot open %s: %w", m.Root, err), t.Close())
+			return nil, errors.Join(fmt.Errorf("cannot open %s: %w", m.Place, err), t.Close())
 		}
-		t.opened, t.Store = append(t.opened, opened), opened
+		t.opened, t.Store = append(t.opened, opened), monitor.TimeStore(m.kind(), opened)
 		if folder, isLocal := opened.(*local.Store); isLocal && !m.ReadOnly {
 			t.sweeps = append(t.sweeps, folder.Sweep)
 		}
-		if m.IsRemote() {
-			t.remotes = append(t.remotes, opened)
-			if chunks != nil {
-				t.Store = chunks.Wrap(opened)
-			}
+		if m.IsRemote() && chunks != nil {
+			t.Store = chunks.Wrap(t.Store)
 		}
 		joined = append(joined, mount.Mount{Path: m.Path, Store: t.Store, ReadOnly: m.ReadOnly})
 	}
@@ -61,13 +59,14 @@ func (t *Tree) Sweep(ctx context.Context) (err error) {
 	return err
 }
 
-// Reach returns what keeps any remote store from being used.
-func (t *Tree) Reach(ctx context.Context) (err error) {
-	for _, remote := range t.remotes {
-		_, listErr := remote.List(ctx, ".")
-		err = errors.Join(err, listErr)
+// Reach returns what keeps any store from being used.
+func (t *Tree) Reach(ctx context.Context) (failures error) {
+	for i, s := range t.opened {
+		if err := Reach(ctx, s); err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", t.mounts[i].Place, err))
+		}
 	}
-	return err
+	return failures
 }
 
 // Close closes each Store.

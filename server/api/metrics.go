@@ -13,6 +13,7 @@ var (
 	statusKnown    = prometheus.NewDesc("seqdav_datasets_up", "1 if the store could say how the datasets stand.", nil, nil)
 	partitionCount = prometheus.NewDesc("seqdav_dataset_partitions", "Partitions in each state.", []string{"dataset", "state"}, nil)
 	completeAt     = prometheus.NewDesc("seqdav_dataset_complete_timestamp_seconds", "The start of the last job that left no row waiting.", []string{"dataset"}, nil)
+	publishedAt    = prometheus.NewDesc("seqdav_dataset_published_timestamp_seconds", "When a partition was last published.", []string{"dataset"}, nil)
 	deadlineMissed = prometheus.NewDesc("seqdav_dataset_deadline_missed", "1 if the dataset misses its deadline.", []string{"dataset"}, nil)
 )
 
@@ -48,6 +49,9 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		}
 		if !d.CompleteAt.IsZero() {
 			gauge(completeAt, float64(d.CompleteAt.Unix()), d.Name)
+		}
+		if !d.Published.IsZero() {
+			gauge(publishedAt, float64(d.Published.Unix()), d.Name)
 		}
 		if d.Deadline != nil {
 			gauge(deadlineMissed, oneIf[d.Deadline.Missed], d.Name)

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seqdav/seqdav/internal/config"
+)
+
+// withExamples takes the arguments of a group of commands, and shows each under the group and under its own command.
+func withExamples(group *cobra.Command, examples ...string) *cobra.Command {
+	for _, args := range examples {
+		own, _, _ := group.Find(strings.Fields(args)[:1])
+		for _, cmd := range []*cobra.Command{group, own} {
+			cmd.Example = strings.TrimPrefix(cmd.Example+"\n  seqdav "+group.Name()+" "+args, "\n")
+		}
+	}
+	return group
+}
+
+// addCompletion adds cobra's own commands now, so that they can be given examples.
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	withExamples(completion,
+		"bash > /etc/bash_completion.d/seqdav",
+		"zsh > ~/.zfunc/_seqdav",
+		"fish > ~/.config/fish/completions/seqdav.fish",
+		"powershell | Out-String | Invoke-Expression")
+}
+
+func (f *configFlags) completeDatasets(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	c, _ := config.Load(f.file) // with no config, there is nothing to offer
+	return c.Names(), cobra.ShellCompDirectiveNoFileComp
+}
