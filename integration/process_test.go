@@ -31,7 +31,14 @@ var client = &http.Client{Transport: &http.Transport{DisableCompression: true, M
 // start runs a seqdav command until the test ends, and waits for it to print a line that has ready in it.
 func start(t testing.TB, ready string, args ...string) *process {
 	t.Helper()
-	p := &process{cmd: seqdav(t, append(args, "--listen", "127.0.0.1:0")...)}
+	return launch(t, ready, seqdav(t, args...))
+}
+
+// launch is start for any build of the program.
+func launch(t testing.TB, ready string, cmd *exec.Cmd) *process {
+	t.Helper()
+	cmd.Args = append(cmd.Args, "--listen", "127.0.0.1:0")
+	p := &process{cmd: cmd}
 	stdout, err := p.cmd.StdoutPipe()
 	check(t, err)
 	var log bytes.Buffer
