@@ -71,10 +71,14 @@ func startWine(t *testing.T) string {
 	t.Setenv("WINEPREFIX", prefix)
 	t.Setenv("WINEDEBUG", "-all")
 	t.Setenv("WINEDLLOVERRIDES", "mscoree,mshtml,winemenubuilder.exe=")
-	// Wine's daemons would hold a pipe open, and end the services whenever no program runs.
-	check(t, exec.Command(server, "--persistent").Run())
-	t.Cleanup(func() { _, _ = exec.Command(server, "--kill").Run(), exec.Command(server, "--wait").Run() })
-	check(t, exec.Command(tool(t, "wineboot"), "--init").Run())
+	halt := func() { _, _ = exec.Command(server, "--kill").Run(), exec.Command(server, "--wait").Run() }
+	t.Cleanup(halt)
+	// Wine's daemons would hold a pipe open, so no output is taken. They cannot start a service until the second boot.
+	for range 2 {
+		halt()
+		check(t, exec.Command(server, "--persistent").Run())
+		check(t, exec.Command(tool(t, "wineboot")).Run())
+	}
 
 	// Wine 8 lacks the library from which Go takes its random numbers.
 	gcc := exec.Command(installed(t, "MinGW", "mingw/bin/x86_64-w64-mingw32-gcc"),
@@ -92,18 +96,28 @@ func TestReleaseForWindows(t *testing.T) {
 	check(t, os.Rename(unpacked, home))
 	t.Run("Demo", func(t *testing.T) { wantDemo(t, wine, home+"/seqdav.exe") })
 
+	// DuckDB starts threads of its own only for a large input.
+	t.Run("Threads", func(t *testing.T) {
+		const rows = 3_000_000
+		check(t, os.MkdirAll(home+"/large/logs", 0o700))
+		check(t, os.WriteFile(home+"/large/logs/a.log", []byte(strings.Repeat("2026-03-02 05:00:00\t7\n", rows)), 0o600))
+		check(t, os.WriteFile(home+"/large.yaml", []byte("root: large\nstate: large-state\ncores: 2"+dailyCost), 0o600))
+		output(t, exec.Command(wine, home+"/seqdav.exe", "run", "--config", `C:\seqdav\large.yaml`))
+		wantAll(t, string(output(t, seqdav(t, "cat", home+"/large/reports/daily.txt"))), fmt.Sprintf("\t%d\n", 7*rows))
+	})
+
 	t.Run("Service", func(t *testing.T) {
 		output(t, exec.Command(wine, "sc", "create", "seqdav", "binPath=", `C:\seqdav\seqdav.exe service --config C:\seqdav\seqdav.yaml`))
 		server := &process{url: "http://" + local(freePort()), user: "admin"}
 		config := fmt.Sprintf("root: data\nstate: state\ntimezone: Europe/Oslo\nrefresh: 1s\nlisten: %s%s", strings.TrimPrefix(server.url, "http://"), dailyCost)
 		check(t, os.WriteFile(home+"/seqdav.yaml", []byte(config), 0o600))
 		waitFor := func(state string) {
-			eventually(t, "the service is "+state, func() bool {
+			eventually(t, "the service says "+state, func() bool {
 				return strings.Contains(string(output(t, exec.Command(wine, "sc", "query", "seqdav"))), state)
 			})
 		}
 		_ = exec.Command(wine, "sc", "start", "seqdav").Run() // with no data folder, which it may or may not wait to hear of
-		waitFor("STOPPED")
+		waitFor("1066") // the exit code of one that has failed
 
 		check(t, os.MkdirAll(home+"/data/logs", 0o700))
 		output(t, exec.Command(wine, "sc", "start", "seqdav"))

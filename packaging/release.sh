@@ -3,7 +3,8 @@
 #
 #   packaging/release.sh [linux] [windows]     both, if neither is named
 #
-# They go to $DIST, or dist/. For Windows it needs zip, and micromamba to fetch a compiler.
+# They go to $DIST, or dist/. For Windows it needs micromamba, and Debian's zip and
+# g++-mingw-w64-x86-64-posix.
 set -euo pipefail
 checkout=$(realpath "$(dirname "$0")/..")
 dist=$(realpath -m "${DIST:-$checkout/dist}")
@@ -36,10 +37,15 @@ linux() {
 }
 
 windows() {
-  local name=seqdav-$version-windows-amd64 mingw=$tools/mingw/bin/x86_64-w64-mingw32
-  # DuckDB's libraries need the Universal C Runtime, which Debian's mingw-w64 does not use.
+  local name=seqdav-$version-windows-amd64 mingw=$tools/mingw/bin/x86_64-w64-mingw32 posix
+  # DuckDB's libraries need the Universal C Runtime, which conda-forge's compiler has, and POSIX threads,
+  # which Debian's has. With the former's own std::thread and std::condition_variable, they link and then crash.
   [[ -x $mingw-g++ ]] || micromamba create -y -q -p "$tools/mingw" -c conda-forge gxx_impl_win-64=14.3.0
-  GOOS=windows CC=$mingw-gcc CXX=$mingw-g++ assemble "$stage/$name" -extldflags=-lpthread
+  posix=$(x86_64-w64-mingw32-g++-posix -print-file-name=libstdc++.a)
+  "$mingw-ar" x --output "$stage" "$posix" thread.o condition_variable.o
+  cp "$("$mingw-g++" -print-file-name=libstdc++.a)" "$stage"
+  "$mingw-ar" rs "$stage/libstdc++.a" "$stage"/*.o
+  GOOS=windows CC=$mingw-gcc CXX=$mingw-g++ assemble "$stage/$name" "-extldflags '-L$stage -lpthread'"
   rm -f "$dist/$name.zip"
   (cd "$stage" && zip -qr "$dist/$name.zip" "$name")
 }
