@@ -154,6 +154,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{"inside the share", []string{"serve", "--config", configFile(t, "root: %s\ntls: {cert: a, key: %[1]s/key}", root)}},
 		{"inside the share", []string{"serve", "--config", configFile(t, "root: %s\narchive: {hdfs: {keytab: %[1]s/key}}", root)}},
 		{"needs a password", []string{"serve", root, "--config", configFile(t, "auth: {ldap: {url: 'ldaps://127.0.0.1:1', base: o=a, bind_dn: cn=a}}")}},
+		{"one of the commands in seqdav user --help", []string{"user", "remov", "a", "--state", t.TempDir()}},
 		{"text or json", []string{"serve", root, "--config", configFile(t, "log: {format: xml}")}},
 		{"s3://...@bucket: a location takes no password", []string{"serve", "s3://key:secret@bucket", "--state", t.TempDir()}},
 		{"not read, write", []string{"user", "add", "a", "--no-password", "--allow", "raed", "--state", t.TempDir()}},

@@ -1,3 +1,5 @@
+//go:build unix
+
 package integration
 
 import (
@@ -116,8 +118,9 @@ func TestReleaseForWindows(t *testing.T) {
 				return strings.Contains(string(output(t, exec.Command(wine, "sc", "query", "seqdav"))), state)
 			})
 		}
-		_ = exec.Command(wine, "sc", "start", "seqdav").Run() // with no data folder, which it may or may not wait to hear of
-		waitFor("1066") // the exit code of one that has failed
+		// With no data folder it fails, and sc may or may not wait to hear that.
+		_ = exec.Command(wine, "sc", "start", "seqdav").Run()
+		waitFor("1066") // ERROR_SERVICE_SPECIFIC_ERROR
 
 		check(t, os.MkdirAll(home+"/data/logs", 0o700))
 		output(t, exec.Command(wine, "sc", "start", "seqdav"))

@@ -38,7 +38,7 @@ func newCacheCommand() *cobra.Command {
 	add("unpin", "Let files be evicted again", func(ctx context.Context, s *share, patterns []string) ([]string, error) {
 		return nil, s.keeper.SetPinned(ctx, patterns, false)
 	})
-	return withExamples(cmd,
+	return asGroup(cmd,
 		"prefetch --config seqdav.yaml 'cluster/hourly/2026/03/**'",
 		"pin --config seqdav.yaml cluster/daily",
 		"unpin --config seqdav.yaml cluster/daily")

@@ -53,5 +53,5 @@ func newTokenCommand() *cobra.Command {
 			})
 		}},
 	)
-	return withExamples(cmd, "add adserver web1 --config seqdav.yaml", "revoke adserver web1 --config seqdav.yaml", "list --config seqdav.yaml")
+	return asGroup(cmd, "add adserver web1 --config seqdav.yaml", "revoke adserver web1 --config seqdav.yaml", "list --config seqdav.yaml")
 }

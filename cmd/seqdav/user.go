@@ -97,7 +97,7 @@ func newUserCommand() *cobra.Command {
 			})
 		}},
 	)
-	return withExamples(cmd,
+	return asGroup(cmd,
 		"add alice --config seqdav.yaml --allow read=reports",
 		"add adserver --state ./state --allow drop=logs --no-password",
 		"passwd alice --config seqdav.yaml",

@@ -19,15 +19,13 @@ func (r *Report) print(verdict, text string) {
 
 func (r *Report) warn(text string) { r.print("warning", text) }
 
-// judge reports whether the subject has passed.
-func (r *Report) judge(subject string, err error) bool {
+func (r *Report) judge(subject string, err error) {
 	if err == nil {
 		r.print("ok", subject)
-		return true
+		return
 	}
 	r.failures++
 	r.print("FAILED", subject+": "+err.Error())
-	return false
 }
 
 // Err is nil if nothing has failed. A warning is no failure.
