@@ -44,7 +44,7 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(), newRetractCommand(), newRollbackCommand(), newReleaseCommand(),
 		newQueryCommand(), newGrepCommand(), newCatCommand(), newInfoCommand(),
 		newPackCommand(), newArchiveCommand(), newRestoreCommand(), newCacheCommand(),
-		newUserCommand(), newTokenCommand(), newCertCommand())
+		newUserCommand(), newTokenCommand(), newCertCommand(), newTableCommand(), newWorkerCommand())
 	addServiceCommand(root)
 	addCompletion(root)
 	return root

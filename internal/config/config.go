@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/aggregator/spark"
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/rules"
@@ -40,6 +41,8 @@ type Config struct {
 	Log          logs.Config    `yaml:"log"`
 	// AdminPassword, if ReadSecrets finds one, is that of the first user.
 	AdminPassword string `yaml:"-"`
+
+	Spark spark.Config `yaml:"spark"`
 
 	aggregator.Config `yaml:",inline"`
 
@@ -106,6 +109,9 @@ func Load(file string) (Config, error) {
 		fromFile(file)
 	}
 	fromFile(&c.State)
+	fromFile(&c.Spark.TokenFile)
+	fromFile(&c.Spark.CA)
+	fromFile(&c.Spark.Program)
 	c.Dir, c.file = filepath.Dir(file), file
 	return c, nil
 }
