@@ -153,6 +153,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{"nobody could sign in", []string{"serve", root, "--config", configFile(t, "auth: {digest: false}"), "--listen", ":0"}},
 		{"inside the share", []string{"serve", "--config", configFile(t, "root: %s\ntls: {cert: a, key: %[1]s/key}", root)}},
 		{"inside the share", []string{"serve", "--config", configFile(t, "root: %s\narchive: {hdfs: {keytab: %[1]s/key}}", root)}},
+		{"inside the share", []string{"serve", "--config", configFile(t, "root: %s\nspark: {program: %[1]s/seqdav}", root)}},
 		{"needs a password", []string{"serve", root, "--config", configFile(t, "auth: {ldap: {url: 'ldaps://127.0.0.1:1', base: o=a, bind_dn: cn=a}}")}},
 		{"one of the commands in seqdav user --help", []string{"user", "remov", "a", "--state", t.TempDir()}},
 		{"text or json", []string{"serve", root, "--config", configFile(t, "log: {format: xml}")}},

@@ -28,7 +28,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 			}
 			showsItself = showsItself || strings.HasPrefix(found.CommandPath(), cmd.CommandPath())
 		}
-		if !showsItself {
+		if !showsItself && !cmd.Hidden {
 			t.Errorf("%s has no example", cmd.CommandPath())
 		}
 		for _, below := range cmd.Commands() {

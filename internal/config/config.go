@@ -109,9 +109,6 @@ func Load(file string) (Config, error) {
 		fromFile(file)
 	}
 	fromFile(&c.State)
-	fromFile(&c.Spark.TokenFile)
-	fromFile(&c.Spark.CA)
-	fromFile(&c.Spark.Program)
 	c.Dir, c.file = filepath.Dir(file), file
 	return c, nil
 }
@@ -133,9 +130,9 @@ func (c *Config) places() []*stores.Place {
 	return places
 }
 
-// ownFiles returns the paths of the keys and certificates that the server signs in with.
+// ownFiles returns the paths of the keys, certificates and programs that the server trusts.
 func (c *Config) ownFiles() []*string {
-	files := []*string{&c.TLS.Cert, &c.TLS.Key}
+	files := []*string{&c.TLS.Cert, &c.TLS.Key, &c.Spark.TokenFile, &c.Spark.CA, &c.Spark.Program}
 	for _, place := range c.places() {
 		files = append(files, &place.HDFS.Keytab)
 	}
