@@ -51,7 +51,7 @@ func newRig(t *testing.T, config string) *rig {
 	r.stored = storetest.Local(t, r.dir)
 	views := view.New(r.stored, nil, "")
 	t.Cleanup(views.Close)
-	r.tree = reports.New(views)
+	r.tree = reports.New(views, nil)
 	r.put("customers.tsv", "customer_id\tname\n1\tAcme\n2\tBolt\n")
 	return r
 }

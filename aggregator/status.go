@@ -63,15 +63,8 @@ func (a *Aggregator) Status(ctx context.Context, name string) (Status, error) {
 	return status, err
 }
 
-// Revisions returns those of a partition that are kept, oldest first.
-func (a *Aggregator) Revisions(ctx context.Context, p *reports.Partition) ([]*reports.Revision, error) {
-	return a.catalog.Revisions(ctx, p)
-}
-
-// JoinedSize returns the stored size of what the view of a folder joins.
-func (a *Aggregator) JoinedSize(ctx context.Context, dir string) (int64, error) {
-	return a.catalog.JoinedSize(ctx, dir)
-}
+// Catalog returns what knows the revisions. To share it spares reading them again.
+func (a *Aggregator) Catalog() *reports.Catalog { return a.catalog }
 
 // Tables returns the names that a Query with this MayRead can use, in order.
 func (a *Aggregator) Tables(mayRead func(name string) bool) []string {

@@ -13,12 +13,6 @@ import (
 	"testing"
 )
 
-func needRelease(t *testing.T) {
-	if os.Getenv("SEQDAV_RELEASE") == "" {
-		skip(t, "it takes minutes: set SEQDAV_RELEASE")
-	}
-}
-
 // unpackRelease builds an archive, and returns the folder that it unpacks to.
 func unpackRelease(t *testing.T, system, suffix string, unpack ...string) string {
 	dir, name := t.TempDir(), "seqdav-test-"+system+"-amd64"
@@ -50,14 +44,14 @@ func wantDemo(t *testing.T, command ...string) {
 }
 
 func TestReleaseForLinux(t *testing.T) {
-	needRelease(t)
+	onlyIfSlow(t)
 	program := unpackRelease(t, "linux", ".tar.gz", "tar", "-xf") + "/seqdav"
 	wantAll(t, string(output(t, exec.Command(program, "--version"))), "seqdav version test (")
 	wantDemo(t, program)
 }
 
 func TestReleaseByGoInstall(t *testing.T) {
-	needRelease(t)
+	onlyIfSlow(t)
 	checkout, err := filepath.Abs("..")
 	check(t, err)
 	clone, bin := t.TempDir(), t.TempDir()
@@ -92,7 +86,7 @@ func startWine(t *testing.T) string {
 }
 
 func TestReleaseForWindows(t *testing.T) {
-	needRelease(t)
+	onlyIfSlow(t)
 	wine, unpacked := tool(t, "wine"), unpackRelease(t, "windows", ".zip", "unzip", "-q")
 	home := startWine(t) + "/seqdav"
 	check(t, os.Rename(unpacked, home))

@@ -35,9 +35,7 @@ func TestSpark(t *testing.T) {
 }
 
 func TestSparkStandalone(t *testing.T) {
-	if os.Getenv("SEQDAV_SLOW") == "" {
-		t.Skip("set SEQDAV_SLOW=1 to start a master and two workers")
-	}
+	onlyIfSlow(t)
 	dir, port := t.TempDir(), freePort()
 	master := "spark://" + local(port)
 	sparkClass(t, dir, "master", "org.apache.spark.deploy.master.Master", "--host", "127.0.0.1", "--port", fmt.Sprint(port), "--webui-port", fmt.Sprint(freePort()))
@@ -249,9 +247,11 @@ func testRefusalsOfSpark(t *testing.T, spark *sparkServer, store *cluster) {
 		s.wantRun(false, cause)
 	}
 	s.configure(hourlyCost + "spark: {program: " + tool(t, "false") + "}\n")
-	s.wantRun(false, "exited with status 1")
-
+	if said, err := seqdav(t, "check", "--config", s.config).CombinedOutput(); err == nil || !strings.Contains(string(said), "exited with status 1") {
+		t.Errorf("got %s, %v", said, err)
+	}
 	s.configure(hourlyCost)
+	output(t, seqdav(t, "check", "--config", s.config))
 	s.put("logs/_b.log", "2026-03-02 05:00:00\t1\n")
 	s.wantRun(false, "logs/_b.log cannot be read by Spark")
 	s.do(t, http.StatusNotFound, http.MethodGet, "reports/hourly.txt", "")

@@ -51,6 +51,14 @@ func skip(t testing.TB, why string) {
 	t.Skip(why)
 }
 
+// onlyIfSlow skips a test that takes minutes, unless those are asked for.
+func onlyIfSlow(t testing.TB) {
+	t.Helper()
+	if os.Getenv("SEQDAV_SLOW") == "" {
+		skip(t, "it takes minutes, and SEQDAV_SLOW is not set")
+	}
+}
+
 // reportSkips writes to the terminal, since go test ./... hides the output of a package that passes.
 func reportSkips() {
 	out, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0)

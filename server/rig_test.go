@@ -59,7 +59,7 @@ func (r *rig) restart() {
 	db, err := state.Open(r.stateDir)
 	check(r.t, err)
 	views := view.New(hooked, r.rules, "")
-	tree := pieces.New(reports.New(views), r.rules)
+	tree := pieces.New(reports.New(views, nil), r.rules)
 	opts := r.options
 	opts.Tree, opts.Stored, opts.State, opts.Rules = tree, hooked, db, r.rules
 	opts.IsLog = func(name string) bool { return strings.HasPrefix(name, "logs/") }

@@ -85,7 +85,8 @@ type tree struct {
 
 func (s *share) openTree() tree {
 	views := view.New(s.stored, s.config.Rules, s.cacheDir("index"))
-	return tree{pieces.New(reports.New(views), s.config.Rules), views}
+	views.KeepCopies(s.cacheDir("text"), int64(s.config.CacheSize)/5)
+	return tree{pieces.New(reports.New(views, s.aggregator.Catalog()), s.config.Rules), views}
 }
 
 func (t tree) close() {

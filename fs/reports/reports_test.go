@@ -25,7 +25,7 @@ func newFixture(t *testing.T) *fixture {
 	stored := storetest.Local(t, t.TempDir())
 	views := view.New(stored, nil, "")
 	t.Cleanup(views.Close)
-	return &fixture{reports.New(views), t, reports.NewCatalog(stored, ""), time.Date(2096, 4, 1, 0, 0, 0, 0, time.UTC)}
+	return &fixture{reports.New(views, nil), t, reports.NewCatalog(stored, ""), time.Date(2096, 4, 1, 0, 0, 0, 0, time.UTC)}
 }
 
 func (f *fixture) partition(period string) *reports.Partition {

@@ -23,8 +23,13 @@ type Store struct {
 	catalog *Catalog
 }
 
-// New wraps views.
-func New(views *view.Store) *Store { return &Store{views, NewCatalog(views.Store, "")} }
+// New wraps views. It takes the Catalog of what they are made from, or nil for one of its own.
+func New(views *view.Store, catalog *Catalog) *Store {
+	if catalog == nil {
+		catalog = NewCatalog(views.Store, "")
+	}
+	return &Store{views, catalog}
+}
 
 // Stat implements fs.Store.
 func (s *Store) Stat(ctx context.Context, name string) (fs.Info, error) {

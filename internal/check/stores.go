@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -73,5 +74,5 @@ func (r *Report) Datasets(ctx context.Context, c config.Config, tree fs.Store, d
 			r.warn(fmt.Sprintf("the SQL that uses the lookup %s cannot be checked or run until its file is there: %v", name, err))
 		}
 	}
-	r.judge("the engines and the SQL", datasets.Check(ctx))
+	r.judge("the engines and the SQL", errors.Join(datasets.Check(ctx), datasets.Reach(ctx)))
 }

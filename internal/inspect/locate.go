@@ -78,7 +78,7 @@ func openTree(ctx context.Context, file, location string) (_ *tree, name string,
 	if err != nil {
 		return nil, "", fmt.Errorf("cannot read %s: %w", location, err)
 	}
-	return &tree{reports.New(view.New(stored, nil, "")), stored}, name, nil
+	return &tree{reports.New(view.New(stored, nil, ""), nil), stored}, name, nil
 }
 
 func (t *tree) close() {

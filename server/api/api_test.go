@@ -84,7 +84,7 @@ func (r *rig) start() {
 	var working sync.WaitGroup
 	working.Go(func() { queue.Work(ctx, time.Hour) })
 	views := view.New(r.stored, storetest.Rules(r, shareRules), "")
-	share := server.New(server.Options{Tree: reports.New(views), Stored: r.stored, Rules: views.Rules})
+	share := server.New(server.Options{Tree: reports.New(views, a.Catalog()), Stored: r.stored, Rules: views.Rules})
 	r.handler, r.stop = New(share, a, queue), func() { cancel(); working.Wait(); views.Close() }
 	r.Cleanup(r.stop)
 	for ; ; time.Sleep(5 * time.Millisecond) {

@@ -81,7 +81,7 @@ func isJoined(name string, info fs.Info) bool { return info.Origin+view.JobSuffi
 
 func (a *api) storedSize(ctx context.Context, name string, info fs.Info, siblings []fs.Info) (*int64, error) {
 	if isJoined(name, info) {
-		size, err := a.aggregator.JoinedSize(ctx, info.Origin)
+		size, err := a.aggregator.Catalog().JoinedSize(ctx, info.Origin)
 		return &size, err
 	}
 	if at, found := slices.BinarySearchFunc(siblings, fs.Info{Name: path.Base(info.Origin)}, fs.CompareNames); found {

@@ -56,7 +56,7 @@ func (a *api) listRevisions(w http.ResponseWriter, r *http.Request) error {
 		return refusal{fmt.Errorf("%s has no partition with the period %q", status.Name, r.FormValue("period")), http.StatusNotFound}
 	}
 	p := status.Partitions[at].Partition
-	kept, err := a.aggregator.Revisions(r.Context(), p)
+	kept, err := a.aggregator.Catalog().Revisions(r.Context(), p)
 	if err != nil {
 		return err
 	}
