@@ -89,7 +89,7 @@ func BenchmarkBigFolders(b *testing.B) {
 	server, peer := serve(b, root), serveRclone(b, root)
 	for _, dir := range []string{"jobs", "files"} {
 		timeRequest(b, dir, server, "PROPFIND", dir+"/", "Depth", "1")
-		timeRequest(b, dir+"-page", server, http.MethodGet, "-/api/v1/files?path="+dir)
+		timeRequest(b, dir+"-page", &process{url: server.url + "/-/api/v1/files?path="}, http.MethodGet, dir)
 		timeRequest(b, dir+"-rclone", peer, "PROPFIND", dir+"/", "Depth", "1")
 	}
 }

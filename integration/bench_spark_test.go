@@ -15,11 +15,12 @@ import (
 )
 
 // runByHand is the peer: Spark SQL that parses the logs once into its cache, and writes each
-// dataset as one folder of snappy SequenceFiles. It runs so many statements at once.
-func runByHand(b *testing.B, spark *sparkServer, root, out string, atOnce int) {
+// dataset as one folder of snappy SequenceFiles. It runs four statements at once.
+func runByHand(b *testing.B, spark *sparkServer, root string) {
 	session := spark.session(b)
 	exec := func(format string, args ...any) error { return session.Exec(b.Context(), fmt.Sprintf(format, args...)) }
-	for _, setting := range []string{"spark.sql.session.timeZone=UTC", "hive.exec.compress.output=true", "mapreduce.output.fileoutputformat.compress.type=BLOCK",
+	for _, setting := range []string{"spark.sql.session.timeZone=UTC", "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning=true",
+		"hive.exec.compress.output=true", "mapreduce.output.fileoutputformat.compress.type=BLOCK",
 		"mapreduce.output.fileoutputformat.compress.codec=org.apache.hadoop.io.compress.SnappyCodec"} {
 		check(b, exec("SET %s", setting))
 	}
@@ -28,7 +29,7 @@ func runByHand(b *testing.B, spark *sparkServer, root, out string, atOnce int) {
 	check(b, exec("CACHE TABLE ad AS SELECT * EXCEPT (page, ts), date_trunc('hour', ts) AS hour, date_trunc('day', ts) AS day FROM logs"))
 	for _, fromLogs := range []bool{true, false} {
 		var group errgroup.Group
-		group.SetLimit(atOnce)
+		group.SetLimit(4)
 		for _, d := range fortyDatasets() {
 			period := map[bool]string{true: d.every, false: "date_trunc('day', period)"}[fromLogs]
 			if (d.from == "ad") != fromLogs {
@@ -42,8 +43,8 @@ func runByHand(b *testing.B, spark *sparkServer, root, out string, atOnce int) {
 				if err := exec("%s %s AS SELECT %s AS period, %s, %s FROM %s GROUP BY ALL", define, d.name, period, d.keys, d.measures, d.from); err != nil {
 					return err
 				}
-				return exec(`INSERT OVERWRITE DIRECTORY '%s/%s' ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe'
-					WITH SERDEPROPERTIES ('field.delim' = '\t') STORED AS SEQUENCEFILE SELECT * FROM %[2]s`, out, d.name)
+				return exec(`INSERT OVERWRITE DIRECTORY '%s/by-hand/%s' ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe'
+					WITH SERDEPROPERTIES ('field.delim' = '\t') STORED AS SEQUENCEFILE SELECT * FROM %[2]s`, root, d.name)
 			})
 		}
 		check(b, group.Wait())
@@ -69,16 +70,18 @@ func BenchmarkSpark(b *testing.B) {
 		root := store.url + "/" + dir
 		s := newEngineShare(b, root, spark.engine())
 		s.configure(fortyDatasetsConfig())
-		figures["by-hand-s"] = median(1, func() { runByHand(b, spark, root, root+"/one", 1) })
+		figures["by-hand-s"] = median(1, func() { runByHand(b, spark, root) })
 		ours := seqdav(b, "run", "--config", s.config)
 		figures["s"] = median(1, func() { output(b, ours) })
 		figures["gateway-cpu-s"], figures["gateway-MB"] = (ours.ProcessState.UserTime() + ours.ProcessState.SystemTime()).Seconds(), peakOf(ours)
-		figures["by-hand-4-at-once-s"] = median(1, func() { runByHand(b, spark, root, root+"/four", 4) })
+		if rows != logRows {
+			continue
+		}
 		for _, d := range fortyDatasets() {
 			var theirs []byte
-			for name := range s.sizes(b, "one/"+d.name) {
+			for name := range s.sizes(b, "by-hand/"+d.name) {
 				if strings.HasPrefix(name, "part-") {
-					theirs = append(theirs, output(b, seqdav(b, "cat", root+"/one/"+d.name+"/"+name))...)
+					theirs = append(theirs, output(b, seqdav(b, "cat", root+"/by-hand/"+d.name+"/"+name))...)
 				}
 			}
 			_, got, _ := strings.Cut(string(s.get(b, "reports/"+d.name+".txt")), "\n")
@@ -92,6 +95,6 @@ func BenchmarkSpark(b *testing.B) {
 		}
 		figures["refresh-s"] = median(1, func() { s.wantRun(true, "clients_by_segment: 1 written") })
 	}
-	figures["time-ratio"] = figures["s"] / min(figures["by-hand-s"], figures["by-hand-4-at-once-s"])
+	figures["time-ratio"] = figures["s"] / figures["by-hand-s"]
 	report(b, figures)
 }

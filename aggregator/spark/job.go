@@ -24,6 +24,8 @@ const WorkerCommand = "spark-worker"
 // tabbed has to be said, since the default depends on the cluster's catalog.
 const tabbed = `ROW FORMAT DELIMITED FIELDS TERMINATED BY '\t'`
 
+const closeSetting = "dfs.client.block.write.locateFollowingBlock."
+
 // callsAtOnce is how many calls to the store are under way.
 const callsAtOnce = 8
 
@@ -65,7 +67,11 @@ func (c *cluster) run(ctx context.Context, task worker.Task, lines string) (job,
 		Observe: "concat('[', concat_ws(',', collect_list(receipt)), ']')",
 		Where:   "dir != ''", Select: []string{"dir", "CAST(unbase64(content) AS STRING) AS content"},
 		Format: "text", Path: location, PartitionBy: "dir",
-		Options: connect.Options{"maxRecordsPerFile": "1", "compression": "none", "encoding": "ISO-8859-1", "lineSep": string(rune(ending))},
+		Options: connect.Options{
+			"maxRecordsPerFile": "1", "compression": "none", "encoding": "ISO-8859-1", "lineSep": string(rune(ending)),
+			// A task would wait 400 ms for most files to close. Only a new client takes other settings.
+			"fs.hdfs.impl.disable.cache": "true", closeSetting + "initial.delay.ms": "3", closeSetting + "retries": "13",
+		},
 	})
 	if err == nil {
 		err = json.Unmarshal([]byte(receipts), &j.receipts)
