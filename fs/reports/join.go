@@ -14,6 +14,7 @@ import (
 	"github.com/seqdav/seqdav/codecs"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/rules"
+	"github.com/seqdav/seqdav/fs/view"
 )
 
 // join returns a header line and the rows of partitions.
@@ -45,7 +46,7 @@ func (s *Store) join(dir string, partitions []*Partition) fs.File {
 		info.ModTime = time.Now() // so that no client keeps what it read before
 	}
 	info.Version = fs.Digest(versions...)
-	return fs.Join(info, pieces...)
+	return fs.Join(info, view.Overlap(pieces))
 }
 
 func latest(a, b time.Time) time.Time {

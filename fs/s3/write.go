@@ -19,7 +19,10 @@ import (
 // partSize doubles every thousand parts, since an upload can have only ten thousand.
 func partSize(partsSoFar int) int { return 8 << 20 << (partsSoFar / 1000) }
 
-// A writer holds one part in memory. A file that fits in it is sent in one request.
+// partsAtOnce is how many are on their way while the next is filled.
+const partsAtOnce = 3
+
+// A writer holds a few parts in memory. A file that fits in one is sent in one request.
 type writer struct {
 	store   *Store
 	ctx     context.Context
@@ -28,7 +31,14 @@ type writer struct {
 	pending []byte
 	upload  *string
 	parts   []types.CompletedPart
+	sending []chan sentPart // those after parts
 	err     error
+}
+
+type sentPart struct {
+	part   types.CompletedPart
+	buffer []byte
+	err    error
 }
 
 // Create implements fs.Store.
@@ -53,9 +63,9 @@ func (s *Store) checkParent(ctx context.Context, name string) error {
 
 func (w *writer) Write(p []byte) (n int, err error) {
 	for w.err == nil && n < len(p) {
-		take := min(len(p)-n, partSize(len(w.parts))-len(w.pending))
+		take := min(len(p)-n, partSize(w.count())-len(w.pending))
 		w.pending, n = append(w.pending, p[n:n+take]...), n+take
-		if len(w.pending) == partSize(len(w.parts)) {
+		if len(w.pending) == partSize(w.count()) {
 			w.err = explain("write", w.name, w.sendPart())
 		}
 	}
@@ -78,22 +88,40 @@ func (w *writer) begin() error {
 	return err
 }
 
-func (w *writer) nextPart() *int32 { return new(int32(len(w.parts) + 1)) }
+func (w *writer) count() int { return len(w.parts) + len(w.sending) }
+
+func (w *writer) nextPart() *int32 { return new(int32(w.count() + 1)) }
 
 func (w *writer) sendPart() error {
-	if err := w.begin(); err != nil {
+	var spare []byte
+	err := w.begin()
+	if err == nil && len(w.sending) == partsAtOnce {
+		spare, err = w.awaitPart()
+	}
+	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(w.ctx, 10*timeout)
-	defer cancel()
-	part, err := w.store.client.UploadPart(ctx, &s3.UploadPartInput{
-		Bucket: w.store.bucket, Key: w.store.key(w.name), UploadId: w.upload, PartNumber: w.nextPart(),
-		Body: bytes.NewReader(w.pending), ContentMD5: checksum(w.pending),
-	})
-	if err == nil {
-		w.parts, w.pending = append(w.parts, types.CompletedPart{ETag: part.ETag, PartNumber: w.nextPart()}), w.pending[:0]
-	}
-	return err
+	data, sent := w.pending, make(chan sentPart, 1)
+	input := &s3.UploadPartInput{Bucket: w.store.bucket, Key: w.store.key(w.name), UploadId: w.upload, PartNumber: w.nextPart(), Body: bytes.NewReader(data)}
+	w.sending, w.pending = append(w.sending, sent), spare[:0]
+	go func() {
+		ctx, cancel := context.WithTimeout(w.ctx, 10*timeout)
+		defer cancel()
+		input.ContentMD5 = checksum(data)
+		if out, err := w.store.client.UploadPart(ctx, input); err != nil {
+			sent <- sentPart{err: err}
+		} else {
+			sent <- sentPart{part: types.CompletedPart{ETag: out.ETag, PartNumber: input.PartNumber}, buffer: data}
+		}
+	}()
+	return nil
+}
+
+// awaitPart returns the buffer of the oldest part that is on its way, once that has arrived.
+func (w *writer) awaitPart() ([]byte, error) {
+	sent := <-w.sending[0]
+	w.sending, w.parts = w.sending[1:], append(w.parts, sent.part)
+	return sent.buffer, sent.err
 }
 
 func (w *writer) Commit() (fs.Info, error) {
@@ -130,6 +158,11 @@ func (w *writer) finish() (err error) {
 			return err
 		}
 	}
+	for len(w.sending) > 0 {
+		if _, err := w.awaitPart(); err != nil {
+			return err
+		}
+	}
 	_, err = s.client.CompleteMultipartUpload(w.ctx, &s3.CompleteMultipartUploadInput{
 		Bucket: s.bucket, Key: s.key(w.name), IfMatch: w.ifMatch, UploadId: w.upload, MultipartUpload: &types.CompletedMultipartUpload{Parts: w.parts},
 	}, opts...)
@@ -137,6 +170,9 @@ func (w *writer) finish() (err error) {
 }
 
 func (w *writer) Abort() {
+	for len(w.sending) > 0 {
+		_, _ = w.awaitPart() // one that arrived after the abort would be kept
+	}
 	if w.upload != nil {
 		// If this fails, the bucket's lifecycle rule has to do it.
 		_, _ = w.store.client.AbortMultipartUpload(w.ctx, &s3.AbortMultipartUploadInput{Bucket: w.store.bucket, Key: w.store.key(w.name), UploadId: w.upload})

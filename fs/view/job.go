@@ -70,7 +70,7 @@ func (s *Store) joinJob(ctx context.Context, dir string, folder fs.Info) (*fs.Jo
 		}
 	}
 	info.Version = fs.Digest(versions...)
-	return fs.Join(withPreamble(info, settings.Preamble()), pieces...), nil
+	return fs.Join(withPreamble(info, settings.Preamble()), Overlap(pieces)), nil
 }
 
 func isPart(name string) bool {
