@@ -145,8 +145,9 @@ func benchAggregate(b *testing.B) {
 			s.write(b, 2+day, logRows/100, nil)
 		}
 		s.run(b, "hourly29: 2160 written")
-		idle := median(5, func() { s.run(b, "hourly29: 0 written, 2160 unchanged") })
-		report(b, map[string]float64{"s": idle, "x-script": peer / idle})
+		var peak float64
+		idle := median(5, func() { _, peak = s.run(b, "hourly29: 0 written, 2160 unchanged") })
+		report(b, map[string]float64{"s": idle, "x-script": peer / idle, "peak-MB": peak})
 	})
 }
 

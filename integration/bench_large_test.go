@@ -71,6 +71,20 @@ datasets: {hourly: {from: ad, every: hour, sql: "select customer, sum(cost) as c
 	timeRequest(b, "metrics", server, http.MethodGet, "-/metrics")
 }
 
+// BenchmarkMonthOnHDFS reads a dataset of 744 hourly partitions from a cluster, with an empty cache and then again.
+func BenchmarkMonthOnHDFS(b *testing.B) {
+	c, _ := benchCluster(b, false, nil)
+	s, log := newEngineShare(b, c.url+"/", ""), ""
+	for hour := range 744 {
+		log += time.Date(2026, 3, 1, hour, 0, 0, 0, time.UTC).Format(time.DateTime) + "\t1\n"
+	}
+	s.put("logs/a.log", log)
+	s.configure(hourlyCost)
+	s.wantRun(true, "744 written")
+	timeRequest(b, "size", s.process, http.MethodHead, "reports/hourly.txt")
+	timeRequest(b, "get", s.process, http.MethodGet, "reports/hourly.txt")
+}
+
 // BenchmarkBigFolders lists 1,000 outputs of jobs with 10 parts each, and 100,000 files, beside rclone.
 func BenchmarkBigFolders(b *testing.B) {
 	root, part := b.TempDir(), storetest.Seq(b, strings.Repeat("some text\n", 1000))

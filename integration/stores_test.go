@@ -209,6 +209,17 @@ func TestLocalAppendsRace(t *testing.T) {
 func TestS3(t *testing.T) {
 	r := remote{startS3(t), func(t testing.TB, location string) fs.Store { return openS3(t, location) }}
 	r.runAll(t)
+	t.Run("MovedFolderLeavesNoGhost", func(t *testing.T) {
+		_, s := r.folder(t)
+		for range 100 { // SeaweedFS lost one mark in 40, when folders were made at once
+			check(t, fs.MkdirAll(t.Context(), s, "top/a/child"))
+			check(t, s.Rename(t.Context(), "top/a", "top/b"))
+			check(t, s.Remove(t.Context(), "top"))
+			if _, err := s.Stat(t.Context(), "top"); !fs.Absent(err) {
+				t.Fatalf("it is still there: %v", err)
+			}
+		}
+	})
 	t.Run("ArchiveExpireAndRestore", func(t *testing.T) {
 		archive, _ := r.folder(t)
 		const text = "root: %s\narchive: {root: %s}\nrules: [{path: '**', archive: true}, {path: logs/**, expire_after: 30d}]" + dailyCost

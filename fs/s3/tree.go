@@ -69,6 +69,16 @@ func (s *Store) members(ctx context.Context, name string) (stages [3][]member, e
 	return stages, nil
 }
 
+// byDepth puts each folder in a stage after its parent's. SeaweedFS can lose the mark of one that is made beside its child.
+func byDepth(folders []member) (stages [][]member) {
+	for _, folder := range folders {
+		depth := strings.Count(folder.rest, "/")
+		stages = append(stages, make([][]member, max(depth+1-len(stages), 0))...)
+		stages[depth] = append(stages[depth], folder)
+	}
+	return stages
+}
+
 func eachMember(members []member, act func(member) error) error {
 	var group errgroup.Group
 	group.SetLimit(16)
@@ -143,7 +153,7 @@ func (s *Store) Rename(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	for _, stage := range stages {
+	for _, stage := range append(byDepth(stages[0]), stages[1:]...) {
 		if err := eachMember(stage, func(m member) error { return s.copy(ctx, from+m.rest, to+m.rest, m) }); err != nil {
 			return explain("move", from, err)
 		}
