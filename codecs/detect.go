@@ -12,7 +12,7 @@ import (
 // SeqSuffix ends the name of a SequenceFile.
 const SeqSuffix = ".seq"
 
-// ErrForeign is in the FormatError for a file of a binary format that has no text, such as Parquet.
+// ErrForeign is in the FormatError for a file that may be sound, but whose format gives no text here, such as Parquet.
 var ErrForeign = errors.New("which is not supported")
 
 // Suffixes returns the suffixes of the files that are decoded, SeqSuffix first.
@@ -43,6 +43,9 @@ func (d *Decoder) detect() (err error) {
 
 func (d *Decoder) openSeq() error {
 	r, err := seqfile.NewReader(d.file, d.file.size, d.layout.Layout)
+	if errors.Is(err, seqfile.ErrNewerPack) {
+		return fmt.Errorf("%w, %w", err, ErrForeign)
+	}
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,9 @@ const (
 	packFormat    = "1"
 )
 
+// ErrNewerPack refuses a file that a later version of Pack wrote.
+var ErrNewerPack = errors.New("it needs a newer seqdav")
+
 // Pack writes the size bytes of text as a packed file.
 func Pack(dst io.Writer, text io.ReaderAt, size int64, codec string) error {
 	last := []byte{'\n'}
@@ -67,7 +70,7 @@ func (h *Header) PackedSize() (size int64, packed bool) {
 
 func (h *Header) checkPackFormat() error {
 	if format, packed := h.Metadata[packFormatKey]; packed && format != packFormat {
-		return fmt.Errorf("it was packed in format %q, which needs a newer seqdav", format)
+		return fmt.Errorf("%w: it was packed in format %q", ErrNewerPack, format)
 	}
 	return nil
 }
