@@ -138,3 +138,6 @@ func (c *Columns) UnmarshalYAML(node *yaml.Node) error {
 	}
 	return nil
 }
+
+// find returns the position of a column, or -1.
+func (c Columns) find(name string) int { return reports.IndexName(reports.Names(c), name) }

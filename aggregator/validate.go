@@ -152,9 +152,6 @@ func (c Columns) check() error {
 	return nil
 }
 
-// find returns the position of a column, or -1.
-func (c Columns) find(name string) int { return reports.IndexName(reports.Names(c), name) }
-
 func (c *Config) checkDataset(m *mistakes, key, name string) {
 	d := c.Datasets[name]
 	m.add(key+".every", c.checkEvery(d.Every, d.From))

@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"github.com/seqdav/seqdav/internal/config"
 )
 
 // asGroup finishes a command that only holds others. Each example is its arguments, and is shown under it and under the one named.
@@ -34,9 +32,4 @@ func addCompletion(root *cobra.Command) {
 		"zsh > ~/.zfunc/_seqdav",
 		"fish > ~/.config/fish/completions/seqdav.fish",
 		"powershell | Out-String | Invoke-Expression")
-}
-
-func (f *configFlags) completeDatasets(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	c, _ := config.Load(f.file) // with no config, there is nothing to offer
-	return c.Names(), cobra.ShellCompDirectiveNoFileComp
 }

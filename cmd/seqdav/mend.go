@@ -15,17 +15,14 @@ func newRetractCommand() *cobra.Command {
 		Example: "  seqdav retract --config seqdav.yaml logs/2026/03/02/ad1-0500.log",
 		Args:    cobra.ExactArgs(1),
 	}
-	config := addConfigFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return config.withShare(cmd.Context(), func(s *share) error {
-			keptIn, result, err := s.aggregator.Retract(cmd.Context(), args[0], newProgress().showRun)
-			if keptIn != "" {
-				fmt.Fprintf(cmd.OutOrStdout(), "The log is kept under %s/\n", keptIn)
-			}
-			printResult(cmd.OutOrStdout(), result, false)
-			return err
-		})
-	}
+	onShare(cmd, func(s *share, args []string) error {
+		keptIn, result, err := s.aggregator.Retract(cmd.Context(), args[0], newProgress().showRun)
+		if keptIn != "" {
+			fmt.Fprintf(cmd.OutOrStdout(), "The log is kept under %s/\n", keptIn)
+		}
+		printResult(cmd.OutOrStdout(), result, false)
+		return err
+	})
 	return cmd
 }
 
@@ -56,17 +53,14 @@ func newReleaseCommand() *cobra.Command {
 
 // changesPartition makes cmd call change, and then refresh what is built from the partition.
 func changesPartition(cmd *cobra.Command, change func(s *share, partition string) error) *cobra.Command {
-	config := addConfigFlags(cmd)
 	cmd.Args = cobra.ExactArgs(1)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return config.withShare(cmd.Context(), func(s *share) error {
-			if err := change(s, args[0]); err != nil {
-				return err
-			}
-			result, err := s.aggregator.Run(cmd.Context(), aggregator.Options{Progress: newProgress().showRun})
-			printResult(cmd.OutOrStdout(), result, false)
+	onShare(cmd, func(s *share, args []string) error {
+		if err := change(s, args[0]); err != nil {
 			return err
-		})
-	}
+		}
+		result, err := s.aggregator.Run(cmd.Context(), aggregator.Options{Progress: newProgress().showRun})
+		printResult(cmd.OutOrStdout(), result, false)
+		return err
+	})
 	return cmd
 }

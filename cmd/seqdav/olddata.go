@@ -30,7 +30,7 @@ func newPackCommand() *cobra.Command {
 			return errors.Join(failures, cmd.Context().Err())
 		},
 	}
-	cmd.Flags().StringVar(&codec, "codec", "snappy", "snappy, lz4, zstd, zlib, gzip or lzo")
+	cmd.Flags().StringVar(&codec, "codec", "snappy", "the codec's `NAME`: snappy, lz4, zstd, zlib, gzip or lzo")
 	return cmd
 }
 
@@ -54,14 +54,11 @@ func newArchiveCommand() *cobra.Command {
 		Example: "  seqdav archive --config seqdav.yaml",
 		Args:    cobra.NoArgs,
 	}
-	flags := addConfigFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return flags.withShare(cmd.Context(), func(s *share) error {
-			count, err := s.keeper.CopyToArchive(cmd.Context())
-			fmt.Fprintln(cmd.OutOrStdout(), count, "files archived")
-			return err
-		})
-	}
+	onShare(cmd, func(s *share, _ []string) error {
+		count, err := s.keeper.CopyToArchive(cmd.Context())
+		fmt.Fprintln(cmd.OutOrStdout(), count, "files archived")
+		return err
+	})
 	return cmd
 }
 
@@ -71,13 +68,10 @@ func newRestoreCommand() *cobra.Command {
 		Short:   "Bring missing files back from the archive",
 		Example: "  seqdav restore --config seqdav.yaml\n  seqdav restore --config seqdav.yaml 'logs/2025/06/**'",
 	}
-	flags := addConfigFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, patterns []string) error {
-		return flags.withShare(cmd.Context(), func(s *share) error {
-			count, err := s.keeper.Restore(cmd.Context(), patterns)
-			fmt.Fprintln(cmd.OutOrStdout(), count, "files restored")
-			return err
-		})
-	}
+	onShare(cmd, func(s *share, patterns []string) error {
+		count, err := s.keeper.Restore(cmd.Context(), patterns)
+		fmt.Fprintln(cmd.OutOrStdout(), count, "files restored")
+		return err
+	})
 	return cmd
 }

@@ -20,21 +20,18 @@ func newRunCommand() *cobra.Command {
 		Example: "  seqdav run --config seqdav.yaml\n" +
 			"  seqdav run --config seqdav.yaml daily --from 2026-03-01 --to 2026-04-01 --rebuild",
 	}
-	config := addConfigFlags(cmd)
+	config := onShare(cmd, func(s *share, datasets []string) error {
+		if len(s.config.Datasets)+len(s.config.Rules) == 0 {
+			return errors.New("the config has no datasets and no rules")
+		}
+		opts.Datasets, opts.Progress = datasets, newProgress().showRun
+		result, done, err := s.refresh(cmd.Context(), opts)
+		if printResult(cmd.OutOrStdout(), result, opts.DryRun); done != (upkeep.Done{}) {
+			fmt.Fprintf(cmd.OutOrStdout(), "files: %d archived, %d expired, %d packed\n", done.Archived, done.Expired, done.Packed)
+		}
+		return err
+	})
 	cmd.ValidArgsFunction = config.completeDatasets
-	cmd.RunE = func(cmd *cobra.Command, datasets []string) error {
-		return config.withShare(cmd.Context(), func(s *share) error {
-			if len(s.config.Datasets)+len(s.config.Rules) == 0 {
-				return errors.New("the config has no datasets and no rules")
-			}
-			opts.Datasets, opts.Progress = datasets, newProgress().showRun
-			result, done, err := s.refresh(cmd.Context(), opts)
-			if printResult(cmd.OutOrStdout(), result, opts.DryRun); done != (upkeep.Done{}) {
-				fmt.Fprintf(cmd.OutOrStdout(), "files: %d archived, %d expired, %d packed\n", done.Archived, done.Expired, done.Packed)
-			}
-			return err
-		})
-	}
 	flags := cmd.Flags()
 	flags.BoolVar(&opts.DryRun, "dry-run", false, "say what is stale and why, and change nothing")
 	flags.StringVar(&opts.From, "from", "", "only partitions from this `TIME`, such as 2026-03-02 or 2026-03-02T05:00")

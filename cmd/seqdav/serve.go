@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"net/http"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -17,10 +18,12 @@ import (
 
 	"github.com/seqdav/seqdav/aggregator/jobs"
 	"github.com/seqdav/seqdav/auth"
+	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/local"
 	"github.com/seqdav/seqdav/internal/config"
 	"github.com/seqdav/seqdav/internal/logs"
 	"github.com/seqdav/seqdav/server"
+	"github.com/seqdav/seqdav/server/api"
 	"github.com/seqdav/seqdav/server/monitor"
 	"github.com/seqdav/seqdav/server/state"
 )
@@ -147,4 +150,14 @@ func (s *share) serve(ctx context.Context, listener net.Listener, withSignIn boo
 		tasks.Go(func() { s.keeper.KeepWarm(ctx, s.chunks, time.Duration(s.config.Refresh)) })
 	}
 	return server.Serve(ctx, listener, monitor.New(s.handler(tree, db, queue, gate, audit.Logger), s.stored.Reach, access))
+}
+
+// handler serves the tree that clients see, and the API.
+func (s *share) handler(tree fs.Store, db *state.DB, queue *jobs.Queue, gate *auth.Gate, audit *slog.Logger) http.Handler {
+	dav := server.New(server.Options{
+		Tree: tree, Stored: s.stored, State: db, Rules: s.config.Rules, IsLog: s.config.IsLog,
+		Gate: gate, Audit: audit, MaxUpload: int64(s.config.MaxUpload),
+	})
+	dav.Own = api.New(dav, s.aggregator, queue)
+	return dav
 }

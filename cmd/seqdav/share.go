@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/spf13/cobra"
-
 	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/cache"
@@ -116,30 +114,4 @@ func (s *share) runJob(ctx context.Context, opts aggregator.Options) (aggregator
 		slog.Error("the refresh is incomplete", "error", err)
 	}
 	return result, err
-}
-
-// configFlags are those of a command that needs a config file.
-type configFlags struct{ file, state string }
-
-func addConfigFlags(cmd *cobra.Command) *configFlags {
-	f := new(configFlags)
-	cmd.PersistentFlags().StringVar(&f.file, "config", "", "the config `FILE`")
-	cmd.PersistentFlags().StringVar(&f.state, "state", "", "the `DIR` for seqdav's own files, in place of the config's")
-	_ = cmd.MarkPersistentFlagRequired("config") // fails only for an unknown flag
-	return f
-}
-
-// withShare leaves the cache to any server.
-func (f *configFlags) withShare(ctx context.Context, use func(*share) error) error {
-	c, err := config.LoadOrDefault(f.file, "", f.state)
-	if err != nil {
-		return err
-	}
-	s, err := openShare(ctx, c, false)
-	if err != nil {
-		return err
-	}
-	defer s.close()
-	s.keeper.Progress = newProgress().show
-	return use(s)
 }

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seqdav/seqdav/aggregator"
+)
+
+func newQueryCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "query --config FILE SQL",
+		Short:   "Run SQL over the sources, datasets and lookups",
+		Example: `  seqdav query --config seqdav.yaml "select country, count(*) from ad where ts::date = '2026-03-02' group by all"`,
+		Args:    cobra.ExactArgs(1),
+	}
+	onShare(cmd, func(s *share, args []string) error {
+		out := bufio.NewWriter(cmd.OutOrStdout())
+		warn := func(warning error) { fmt.Fprintln(cmd.ErrOrStderr(), "seqdav:", warning) }
+		err := s.aggregator.Query(cmd.Context(), aggregator.Query{SQL: args[0], Warn: warn}, aggregator.TextSink(out))
+		return cmp.Or(err, out.Flush())
+	})
+	return cmd
+}
