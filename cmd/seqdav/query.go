@@ -3,7 +3,7 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"fmt"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -19,9 +19,10 @@ func newQueryCommand() *cobra.Command {
 	}
 	onShare(cmd, func(s *share, args []string) error {
 		out := bufio.NewWriter(cmd.OutOrStdout())
-		warn := func(warning error) { fmt.Fprintln(cmd.ErrOrStderr(), "seqdav:", warning) }
+		var leftOut error // it fails the command, or a script would take the result for whole
+		warn := func(warning error) { leftOut = errors.Join(leftOut, warning) }
 		err := s.aggregator.Query(cmd.Context(), aggregator.Query{SQL: args[0], Warn: warn}, aggregator.TextSink(out))
-		return cmp.Or(err, out.Flush())
+		return errors.Join(leftOut, cmp.Or(err, out.Flush()))
 	})
 	return cmd
 }

@@ -118,6 +118,7 @@ func (f *userFlags) editCommand(verb, short string, get func(*auth.Roster, strin
 		cmd.Flags().BoolVar(&fromStdin, "password-stdin", false, "read the password from standard input")
 		cmd.Flags().BoolVar(&noPassword, "no-password", false, "let the user sign in only with tokens")
 		cmd.Flags().StringSliceVar(&domains, "domain", nil, `a Windows `+"`DOMAIN`"+`, so that DOMAIN\NAME works with Digest`)
+		cmd.MarkFlagsMutuallyExclusive("password-stdin", "no-password")
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		var password string

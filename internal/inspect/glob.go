@@ -24,7 +24,7 @@ func WithTexts(ctx context.Context, locations []string, use func(texts []grep.Te
 	several := len(locations) > 1
 	for _, location := range locations {
 		if _, err := os.Stat(location); err == nil || isWebURL(location) || !strings.ContainsAny(location, "*?[{") {
-			texts = append(texts, grep.Text{Name: location, Write: func(ctx context.Context, w io.Writer) error { return Cat(ctx, w, location) }})
+			texts = append(texts, grep.Text{Name: redacted(location), Write: func(ctx context.Context, w io.Writer) error { return Cat(ctx, w, location) }})
 			continue
 		}
 		base, pattern := doublestar.SplitPattern(filepath.ToSlash(location))

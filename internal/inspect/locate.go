@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -43,6 +44,14 @@ func isWebURL(location string) bool {
 	return strings.HasPrefix(location, "http://") || strings.HasPrefix(location, "https://")
 }
 
+// redacted returns a location that is fit to be shown.
+func redacted(location string) string {
+	if u, err := url.Parse(location); err == nil && isWebURL(location) {
+		return u.Redacted()
+	}
+	return location
+}
+
 // with calls use for what a path or URL leads to. A path may name a
 // stored file, a view or a finished job's folder.
 func with(ctx context.Context, location string, use func(target) error) error {
@@ -58,7 +67,7 @@ func with(ctx context.Context, location string, use func(target) error) error {
 	if err != nil {
 		return err
 	}
-	return withPath(ctx, file, location, use)
+	return withPath(ctx, file, redacted(location), use)
 }
 
 // A tree is a folder above some file, with its views.
@@ -116,8 +125,8 @@ func withPath(ctx context.Context, file, location string, use func(target) error
 	return use(t)
 }
 
-func download(ctx context.Context, url, dir string) (file string, err error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+func download(ctx context.Context, location, dir string) (file string, err error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, location, nil)
 	if err != nil {
 		return "", err
 	}
