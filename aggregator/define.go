@@ -102,12 +102,19 @@ func (r *run) describeQuery(ctx context.Context, d *dataset, tables []Table, que
 		return nil, err
 	}
 	theirs, err := cluster.Describe(ctx, tables, query)
-	if err != nil || r.engine == nil || d.otherSQL != "" {
+	if err != nil || r.engine == nil || d.otherSQL == query {
 		return theirs, err
 	}
-	ours, err := r.describeEmbedded(ctx, tables, query)
-	if err != nil || len(ours) != len(theirs) {
+	ours, err := r.describeEmbedded(ctx, tables, cmp.Or(d.otherSQL, query))
+	switch {
+	case errors.As(err, new(*SQLError)):
 		return theirs, nil // it is in Spark's dialect
+	case err != nil:
+		return nil, err
+	case len(ours) != len(theirs), d.otherSQL != "" && !slices.EqualFunc(reports.Names(ours), reports.Names(theirs), strings.EqualFold):
+		return nil, &SQLError{fmt.Sprintf("it has the columns %v on DuckDB but %v on Spark", reports.Names(ours), reports.Names(theirs))}
+	case d.otherSQL != "":
+		return theirs, nil
 	}
 	for i, column := range ours {
 		if theirs[i].Type != column.Type {

@@ -86,7 +86,9 @@ func (r *run) buildRemote(ctx context.Context, at Address, stage []*dataset, ste
 			defer step()
 			if err == nil {
 				err = r.publish(ctx, due[i], func(draft *reports.Draft, revision *reports.Revision) error {
-					revision.Columns = slices.Clone(d.columns)
+					if revision.Columns = slices.Clone(d.columns); len(out.Columns) != len(d.columns)-1 {
+						return errors.New("the SQL gives other columns on its rows than on none")
+					}
 					for i, column := range out.Columns {
 						revision.Columns[i+1].Type = column.Type // old partitions of its input may widen it
 					}

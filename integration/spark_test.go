@@ -120,7 +120,7 @@ datasets:
   from_tsv: {from: tsv, every: day, sql: select * from tsv}
   from_csv: {from: csv, every: month, sql: select * from csv}
   from_jsonl: {from: jsonl, every: 15m, sql: select * from jsonl}
-  from_hive: {from: hive, every: week, sql: select * from hive}
+  from_hive: {from: hive, every: week, sql: from hive}
   again: {from: from_tsv, every: month, sql: "select ts, s, n, f, d, b, day from from_tsv"}
 `, columns))
 	const row = "2026-10-25T00:30:00.1234567Z\t\\N é 😀\t-9223372036854775808\t2e23\t-0.000000001\tTRUE\t0001-01-01\n"
@@ -157,6 +157,9 @@ func testSQLOnSpark(t *testing.T, spark *sparkServer, store *cluster) {
 		"select kind, cost from ad order by kind, cost desc limit 2 -- NULLs come last",
 		"select kind, rank() over (order by cost) as place from ad order by 2 desc, kind",
 		"select kind from ad group by kind order by sum(cost) desc",
+		"select count(*) + 1 as n, '${x}' as tag from ad where cost > 5 limit 1",
+		"select distinct n, count(*) over () as m from (select count(*) as n from ad where cost > 5 union all select count(kind) from ad)",
+		"select max(n) as n from (select count(*) as n from ad where cost > 5 group by all) where n < 2",
 	}
 	config := "sources: {ad: {files: a.log, time: ts, columns: {ts: timestamp, kind: text, cost: int, price: decimal}}}\nlookups: {kinds: {file: kinds.csv, key: kind}}\ndatasets:\n"
 	for i, sql := range queries {
@@ -239,9 +242,10 @@ func testRefusalsOfSpark(t *testing.T, spark *sparkServer, store *cluster) {
 	s := newTwins(t, store, spark.engine(), "").spark
 	s.put("logs/a.log", "2026-03-02 05:00:00\t1\n2026-03-02 06:00:00\t0\n2026-03-02 07:00:00\t2\n")
 	for sql, cause := range map[string]string{
-		"select sum(price) from ad":              "datasets.hourly.sql: [UNRESOLVED_COLUMN",
-		"select avg(cost * 1.5) as mean from ad": "mean is float on DuckDB but decimal on Spark",
-		"select collect_list(cost) as a from ad": "cannot hold the array",
+		"select sum(price) from ad":                     "datasets.hourly.sql: [UNRESOLVED_COLUMN",
+		"select avg(cost * 1.5) as mean from ad":        "mean is float on DuckDB but decimal on Spark",
+		"select collect_list(cost) as a from ad":        "cannot hold the array",
+		"{duckdb: select 1 as a, spark: select 1 as b}": "the columns [a] on DuckDB but [b] on Spark",
 	} {
 		s.configure(strings.Replace(hourlyCost, "select sum(cost) as cost from ad", sql, 1))
 		s.wantRun(false, cause)

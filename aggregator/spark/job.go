@@ -86,6 +86,8 @@ func (c *cluster) run(ctx context.Context, task worker.Task, lines string) (job,
 	return j, err
 }
 
+var errOtherFiles = errors.New("the store does not hold just the files that the cluster says it made")
+
 // findFiles fails unless the store has just the files that the workers made. Not every committer is safe against a retried task.
 func (c *cluster) findFiles(ctx context.Context, j *job) error {
 	made := map[string][]int64{}
@@ -94,6 +96,10 @@ func (c *cluster) findFiles(ctx context.Context, j *job) error {
 		if made[r.Dir] = append(made[r.Dir], r.Size); r.Dir != "" && len(made[r.Dir]) == 1 {
 			dirs = append(dirs, r.Dir)
 		}
+	}
+	folders, err := c.Store.List(ctx, j.dir)
+	if folders = slices.DeleteFunc(folders, func(entry fs.Info) bool { return !entry.IsDir }); err != nil || len(folders) != len(dirs) {
+		return cmp.Or(err, errOtherFiles)
 	}
 	found := make([][]fs.Info, len(dirs))
 	var group errgroup.Group
@@ -108,12 +114,12 @@ func (c *cluster) findFiles(ctx context.Context, j *job) error {
 				}
 			}
 			if slices.Sort(sizes); fs.Absent(err) || err == nil && !slices.Equal(sizes, slices.Sorted(slices.Values(made[dir]))) {
-				err = errors.New("the store does not hold the files that the cluster made")
+				err = errOtherFiles
 			}
 			return err
 		})
 	}
-	err := group.Wait()
+	err = group.Wait()
 	j.files = map[string][]fs.Info{}
 	for i, dir := range dirs {
 		j.files[dir] = found[i]

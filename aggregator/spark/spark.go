@@ -59,6 +59,7 @@ var settings = connect.Options{
 	"spark.sql.ansi.enabled":                         "true",
 	"spark.sql.ansi.doubleQuotedIdentifiers":         "true",
 	"spark.sql.parser.escapedStringLiterals":         "false",
+	"spark.sql.variable.substitute":                  "false",
 	"spark.sql.caseSensitive":                        "false",
 	"spark.sql.decimalOperations.allowPrecisionLoss": "false",
 	"spark.sql.parquet.datetimeRebaseModeInRead":     "CORRECTED",

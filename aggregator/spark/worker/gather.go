@@ -9,7 +9,6 @@ import (
 
 	"github.com/seqdav/seqdav/aggregator/columns"
 	"github.com/seqdav/seqdav/aggregator/parse"
-	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/reports"
 )
 
@@ -58,7 +57,7 @@ func (g *Gather) run(ctx context.Context, zone string, lines *bufio.Reader, p *p
 	for i, input := range g.Inputs {
 		tables[i] = &table{printer: p, group: i, Selection: g.Selections[i], all: input.Format.Columns}
 	}
-	err := eachFile(ctx, g.Inputs, zone, lines, p, func(at Receipt, f columns.File, stored fs.File) (Receipt, error) {
+	err := eachFile(ctx, g.Inputs, zone, lines, p, func(at Receipt, f columns.File, stored prefix) (Receipt, error) {
 		t := tables[at.Group]
 		for range t.Cuts {
 			at.Kept = append(at.Kept, map[int]reports.Tally{})

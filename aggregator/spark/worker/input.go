@@ -39,11 +39,11 @@ func PathOf(location string) string {
 	return path
 }
 
-// errShorter is the fault of a file that has been replaced since it was listed.
-var errShorter = &parse.FileError{Reason: "the cluster finds it shorter than it was listed"}
+// errReplaced is the fault of a file that does not begin with what was listed.
+var errReplaced = &parse.FileError{Reason: "the cluster finds another file than the one that was listed"}
 
 // A fileUser reads stored, which is f. It returns a Receipt that need not say which file it is for.
-type fileUser func(at Receipt, f columns.File, stored fs.File) (Receipt, error)
+type fileUser func(at Receipt, f columns.File, stored prefix) (Receipt, error)
 
 // eachFile calls use for each File whose bytes come in lines, and prints its Receipt.
 func eachFile(ctx context.Context, inputs []Input, zoneName string, lines *bufio.Reader, p *printer, use fileUser) error {
@@ -79,7 +79,7 @@ func eachFile(ctx context.Context, inputs []Input, zoneName string, lines *bufio
 		}
 		for _, at := range places[PathOf(location)] {
 			f, receipt := inputs[at.Group].Files[at.File].File, at
-			f.Format, err = &inputs[at.Group].Format, errShorter
+			f.Format, err = &inputs[at.Group].Format, errReplaced
 			if size >= f.Size {
 				receipt, err = useSpooled(ctx, spool, name, at, f, use)
 			}
@@ -115,6 +115,14 @@ func (p prefix) Info() fs.Info {
 	info := p.File.Info()
 	info.Size = p.size
 	return info
+}
+
+// cutsALine reports whether the file goes on from the middle of a line, in UTF-8 or UTF-16. If it
+// was replaced and not appended to, that would make a row with a short last value.
+func (p prefix) cutsALine() bool {
+	var end [2]byte
+	_, _ = p.ReadAt(end[:], max(p.size-2, 0)) // a failure shows again when it is parsed
+	return p.File.Info().Size > p.size && end[1] != '\n' && end != [2]byte{'\n', 0}
 }
 
 func (p prefix) ReadAt(data []byte, offset int64) (int, error) {

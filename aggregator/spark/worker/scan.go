@@ -8,14 +8,16 @@ import (
 
 	"github.com/seqdav/seqdav/aggregator/columns"
 	"github.com/seqdav/seqdav/aggregator/parse"
-	"github.com/seqdav/seqdav/fs"
 )
 
 // A Scan gives the Summary of each log, and makes the table of its bad rows in one or more files.
 type Scan struct{ Logs Input }
 
 func (s *Scan) run(ctx context.Context, zone string, lines *bufio.Reader, p *printer) error {
-	return eachFile(ctx, []Input{s.Logs}, zone, lines, p, func(at Receipt, f columns.File, stored fs.File) (Receipt, error) {
+	return eachFile(ctx, []Input{s.Logs}, zone, lines, p, func(at Receipt, f columns.File, stored prefix) (Receipt, error) {
+		if stored.cutsALine() {
+			return at, errReplaced
+		}
 		rejects := &rejectsWriter{printer: p, receipt: at}
 		summary, err := columns.Summarize(ctx, f, stored, rejects, func(*parse.Row) error { return nil })
 		if err == nil && rejects.text.Len() > 0 {

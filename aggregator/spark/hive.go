@@ -66,6 +66,9 @@ func tableColumns(dataset aggregator.Status) (all []reports.Column, _ error) {
 		if p.Current == nil {
 			return nil, fmt.Errorf("%s could not be built, and a table would skip it: %s", p.Dir, p.Status.Reason)
 		}
+		if p.Damage != "" {
+			return nil, fmt.Errorf("%s has to be rebuilt, since %s", p.Dir, p.Damage)
+		}
 		own := p.Current.Columns
 		if shared := min(len(own), len(all)); !slices.Equal(own[:shared], all[:shared]) {
 			return nil, fmt.Errorf("%s has other columns than later partitions, and a table can only have more at the end: rebuild it", p.Dir)

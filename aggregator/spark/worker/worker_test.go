@@ -1,0 +1,41 @@
+package worker_test
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/seqdav/seqdav/aggregator/columns"
+	"github.com/seqdav/seqdav/aggregator/parse"
+	"github.com/seqdav/seqdav/aggregator/spark/worker"
+	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/storetest"
+)
+
+func TestLogThatChangedAfterItWasListed(t *testing.T) {
+	const listed = "2026-03-02\t12\n"
+	t.Chdir(t.TempDir())
+	task, err := json.Marshal(worker.Task{Version: worker.Version, Zone: "UTC", Scan: &worker.Scan{Logs: worker.Input{
+		Format: parse.Format{Kind: parse.Log, Time: "ts", Columns: []reports.Column{{Name: "ts", Type: parse.Timestamp}, {Name: "cost", Type: parse.Int}}},
+		Files:  []worker.File{{File: columns.File{Name: "a.log", Size: int64(len(listed))}, Location: "file:///a.log"}},
+	}}})
+	storetest.Check(t, err)
+	storetest.Check(t, os.WriteFile("task", task, 0o600))
+	for found, want := range map[string]string{
+		listed:                 `"Good":{"rows":1,`,
+		listed + "2026-03-0":   `"Good":{"rows":1,`, // an append is under way
+		"2026-03-02\t123456\n": "another file",
+		"2026-03-02\t1\n":      "another file",
+	} {
+		var in, out strings.Builder
+		for _, piece := range []string{found[:5], found[5:]} {
+			fmt.Fprintf(&in, "%X %d,%s\n", "file:/a.log", len(found), base64.StdEncoding.EncodeToString([]byte(piece)))
+		}
+		if err := worker.Run(t.Context(), "task", strings.NewReader(in.String()), &out); err != nil || !strings.Contains(out.String(), want) {
+			t.Errorf("%q: got %s, %v", found, &out, err)
+		}
+	}
+}
