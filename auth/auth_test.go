@@ -226,3 +226,16 @@ func FuzzAuthorization(f *testing.F) {
 		}
 	})
 }
+
+func TestGroupsOfADirectoryNeedTheirOwnBase(t *testing.T) {
+	c := Config{
+		LDAP:        &LDAP{URL: "ldaps://directory.example", Base: "o=all"},
+		Permissions: []Grant{{Groups: []string{"admins"}, Path: "/", Allow: []string{"admin"}}},
+	}
+	if err := c.Validate(); err == nil || !strings.Contains(err.Error(), "group_base") {
+		t.Errorf("got %v", err)
+	}
+	if c.LDAP.GroupBase = "ou=groups,o=all"; c.Validate() != nil {
+		t.Error(c.Validate())
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 )
 
 // Config is the part of the config file about sign-in and permissions.
@@ -31,7 +32,11 @@ func (c *Config) UsesDigest() bool {
 func (c *Config) Validate() error {
 	_, scopeErr := c.scopes()
 	_, proxyErr := c.proxies()
-	return errors.Join(scopeErr, proxyErr, c.LDAP.validate(), c.Kerberos.validate())
+	var groupErr error
+	if c.LDAP != nil && c.LDAP.GroupBase == "" && slices.ContainsFunc(c.Permissions, func(g Grant) bool { return len(g.Groups) > 0 }) {
+		groupErr = errors.New("ldap: permissions name groups, so set group_base to a place where only those whom you trust can make one")
+	}
+	return errors.Join(scopeErr, proxyErr, groupErr, c.LDAP.validate(), c.Kerberos.validate())
 }
 
 // scopes returns that of each Grant.

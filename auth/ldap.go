@@ -159,7 +159,10 @@ func (d *directory) find(conn *ldap.Conn, name string) (dn string, groups []stri
 	if err != nil || len(users) != 1 || !hasName(users[0].GetEqualFoldAttributeValues(d.attribute()), name) {
 		return "", nil, err
 	}
-	entries, err := search(conn, cmp.Or(d.GroupBase, d.Base), d.groupFilter(users[0].DN, name), "cn")
+	if d.GroupBase == "" {
+		return users[0].DN, nil, nil
+	}
+	entries, err := search(conn, d.GroupBase, d.groupFilter(users[0].DN, name), "cn")
 	for _, group := range entries {
 		groups = append(groups, group.GetEqualFoldAttributeValue("cn"))
 	}

@@ -44,7 +44,7 @@ access to * by users read
 	server.url = scheme + "://" + address
 	eventually(t, "slapd listens", func() bool { return listens(address) })
 	t.Setenv("LDAPTLS_CACERT", dir+"/seqdav.crt")
-	return fmt.Sprintf("ldap: {url: '%s', ca: %s/seqdav.crt, base: o=test, bind_dn: 'cn=search (x),o=test', bind_password_file: %[2]s/password}", server.url, dir), server
+	return fmt.Sprintf("ldap: {url: '%s', ca: %s/seqdav.crt, base: o=test, group_base: o=test, bind_dn: 'cn=search (x),o=test', bind_password_file: %[2]s/password}", server.url, dir), server
 }
 
 const financeWrites = "permissions: [{groups: [finance], path: /, allow: [read, write]}]"
