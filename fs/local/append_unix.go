@@ -87,6 +87,7 @@ func (s *Store) lockAndRepair(ctx context.Context, name string) (*os.File, os.Fi
 	return f, stat, nil
 }
 
+// holdOffAppends returns a release that does nothing if it fails.
 func (s *Store) holdOffAppends(ctx context.Context, name string) (release func(), err error) {
 	f, err := s.openLocked(ctx, name, os.O_RDONLY)
 	return func() { _ = f.Close() }, err

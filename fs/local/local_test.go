@@ -157,3 +157,19 @@ func TestSweepSparesWhatIsBeingWritten(t *testing.T) {
 		t.Fatalf("%d temporary names are left, %v", temps(), err)
 	}
 }
+
+func TestUploadThatRacesWithRemoveVersionIsNeverAbsent(t *testing.T) {
+	ctx, dir := t.Context(), t.TempDir()
+	s := storetest.Local(t, dir)
+	name := fs.TempName("a") // whose changes wait for no sync, so that the race is close
+	for range 10_000 {
+		check(t, errors.Join(os.WriteFile(filepath.Join(dir, name), nil, 0o600), os.WriteFile(filepath.Join(dir, "new"), nil, 0o600)))
+		version, removed := storetest.Stat(t, s, name).Version, make(chan error)
+		go func() { removed <- s.RemoveVersion(ctx, name, version) }()
+		renamed := s.Rename(ctx, "new", name)
+		_, during := s.Stat(ctx, name)
+		<-removed
+		_, after := s.Stat(ctx, name)
+		check(t, errors.Join(renamed, during, after))
+	}
+}

@@ -55,7 +55,7 @@ func (w *writer) commit() (fs.Info, error) {
 	if err := errors.Join(w.os.Sync(), w.os.Close()); err != nil {
 		return fs.Info{}, err
 	}
-	if err := w.store.root.Rename(w.temp, w.name); err != nil {
+	if err := w.store.replace(w.temp, w.name); err != nil {
 		return fs.Info{}, err
 	}
 	w.os, w.err = nil, os.ErrClosed
@@ -164,7 +164,7 @@ func (s *Store) rename(from, to string) error {
 	if target, statErr := s.stat(to); statErr == nil && (source.IsDir || target.IsDir) {
 		err = fs.ReplaceInSteps(from, to, s.root.Rename, s.discard)
 	} else {
-		err = s.root.Rename(from, to)
+		err = s.replace(from, to)
 	}
 	if err == nil {
 		err = s.syncParent(to)
@@ -173,6 +173,15 @@ func (s *Store) rename(from, to string) error {
 		err = s.syncParent(from)
 	}
 	return err
+}
+
+// replace renames, but not in the middle of a RemoveVersion of to, which would
+// have the new file aside for a moment, and lose it to a crash or an append.
+func (s *Store) replace(from, to string) error {
+	// It fails where there is no file, or none that RemoveVersion could have locked.
+	release, _ := s.holdOffAppends(context.Background(), to)
+	defer release()
+	return s.root.Rename(from, to)
 }
 
 // syncParent makes a change to a name durable.
