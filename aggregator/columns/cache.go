@@ -124,6 +124,7 @@ func (c *Cache) parseAgain(ctx context.Context, f File) error {
 // Sweep removes what this Cache has not been asked for, and rows that have long been idle.
 func (c *Cache) Sweep() {
 	entries, _ := os.ReadDir(c.dir) // what is not removed now will be next time
+	c.sweepPending(entries)
 	left := map[string]bool{}
 	isUsed := func(key string) bool {
 		_, used := c.used.Load(key)

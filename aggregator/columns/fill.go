@@ -1,7 +1,6 @@
 package columns
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -9,7 +8,6 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/codecs"
@@ -32,7 +30,7 @@ func (c *Cache) parse(ctx context.Context, f File) (*Summary, error) {
 	defer stored.Close()
 	f.Version, f.Size = stored.Info().Version, stored.Info().Size
 	return c.Put(f, func(rejects io.Writer) (*Summary, error) {
-		rows, checksum := &pendingFile{path: c.path(f, parquetSuffix)}, crc32.NewIEEE()
+		rows, checksum := c.pending(f, parquetSuffix), crc32.NewIEEE()
 		defer rows.discard()
 		table := NewWriter(io.MultiWriter(rows, checksum), f.Format.Columns)
 		summary, err := Summarize(ctx, f, stored, rejects, func(row *parse.Row) error { return table.Add(row.Values) })
@@ -54,7 +52,7 @@ func (c *Cache) Put(f File, summarize func(rejects io.Writer) (*Summary, error))
 	if err := os.MkdirAll(c.dir, 0o700); err != nil {
 		return nil, err
 	}
-	rejects := &pendingFile{path: c.path(f, rejectsSuffix)}
+	rejects := c.pending(f, rejectsSuffix)
 	defer rejects.discard()
 	summary, err := summarize(rejects)
 	if err == nil {
@@ -100,39 +98,4 @@ func Summarize(ctx context.Context, f File, stored fs.File, rejects io.Writer, u
 		return err
 	})
 	return summary.finish(), err
-}
-
-// A pendingFile is made on the first Write, and has its path only once it is kept.
-type pendingFile struct {
-	path string
-	temp *os.File
-	buf  *bufio.Writer
-}
-
-func (p *pendingFile) Write(data []byte) (n int, err error) {
-	if p.temp == nil {
-		dir, _ := filepath.Split(p.path)
-		if p.temp, err = os.CreateTemp(dir, "pending"); err != nil {
-			return 0, err
-		}
-		p.buf = bufio.NewWriter(p.temp)
-	}
-	return p.buf.Write(data)
-}
-
-func (p *pendingFile) keep() error {
-	if p.temp == nil {
-		return nil
-	}
-	if err := errors.Join(p.buf.Flush(), p.temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(p.temp.Name(), p.path)
-}
-
-func (p *pendingFile) discard() {
-	if p.temp != nil {
-		_ = p.temp.Close()
-		_ = os.Remove(p.temp.Name())
-	}
 }
