@@ -21,6 +21,7 @@ type file struct {
 	mu      sync.Mutex
 	current *os.File
 	size    int64
+	isTorn  bool // its last line was cut short, as by a full disk
 }
 
 func openFile(path string) (*file, error) {
@@ -32,10 +33,13 @@ func openFile(path string) (*file, error) {
 }
 
 func (f *file) open() (err error) {
-	if f.current, err = os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err != nil {
+	if f.current, err = os.OpenFile(f.path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600); err != nil {
 		return err
 	}
 	f.size, err = f.current.Seek(0, io.SeekEnd)
+	var last [1]byte
+	n, _ := f.current.ReadAt(last[:], f.size-1) // an empty file has none
+	f.isTorn = n > 0 && last[0] != '\n'
 	return err
 }
 
@@ -46,8 +50,13 @@ func (f *file) Write(lines []byte) (int, error) {
 	if f.size > fileSize || f.current == nil {
 		f.rotate()
 	}
+	if f.isTorn {
+		if _, err := f.current.WriteString("\n"); err != nil {
+			return 0, err
+		}
+	}
 	n, err := f.current.Write(lines)
-	f.size += int64(n)
+	f.size, f.isTorn = f.size+int64(n), n > 0 && lines[n-1] != '\n'
 	return n, err
 }
 

@@ -64,3 +64,16 @@ func TestAccessLinesArriveSoonWhenManyAndAtTheEnd(t *testing.T) {
 		wantContent(t, path, "first\n"+long+"\nlast\n")
 	})
 }
+
+func TestALineThatWasCutDoesNotSpoilTheNext(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.log")
+	for range 2 {
+		f, err := openFile(path)
+		check(t, err)
+		fmt.Fprint(f, "cu")
+		fmt.Fprint(f, "whole\n")
+		fmt.Fprint(f, "c")
+		check(t, f.Close())
+	}
+	wantContent(t, path, "cu\nwhole\nc\ncu\nwhole\nc")
+}
