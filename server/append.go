@@ -136,12 +136,16 @@ func (s *Server) appendTo(ctx context.Context, name string, content io.Reader, s
 		return info, true, err
 	}
 	// The name is free or a view's, whose text is kept.
+	// What can fail comes first, since an append that is refused will be sent again.
+	if err := s.State.Properties.Remove(name); err != nil {
+		return info, false, err
+	}
 	err = s.inParent(ctx, name, func() (err error) {
 		info, err = fs.AppendByRewrite(ctx, s.Tree, name, content, size)
 		return err
 	})
 	if err == nil {
-		err = s.created(name)
+		s.spellings.note(name)
 	}
 	return info, false, err
 }

@@ -32,6 +32,7 @@ type rig struct {
 	dir, stateDir string
 	rules         rules.List
 	stored        fs.Store
+	state         *state.DB
 	url           string
 	stop          func()
 	options       server.Options // but for the stores
@@ -58,6 +59,7 @@ func (r *rig) restart() {
 	}}
 	db, err := state.Open(r.stateDir)
 	check(r.t, err)
+	r.state = db
 	views := view.New(hooked, r.rules, "")
 	tree := pieces.New(reports.New(views, nil), r.rules)
 	opts := r.options
