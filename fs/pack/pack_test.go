@@ -111,6 +111,11 @@ func TestAnAppendOrAFailureAtAnyStepLosesNothing(t *testing.T) {
 			}}, "a.log", "")
 			if reached = operations >= step; reached {
 				wantFile(t, views, "a.log", "1\n2\n")
+				if err := pack.File(t.Context(), stored, "a.log", ""); !fs.Absent(err) {
+					check(t, err)
+				}
+				wantNames(t, stored, ".", "a.log.seq")
+				wantFile(t, views, "a.log", "1\n2\n")
 			} else {
 				check(t, err)
 			}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -112,6 +113,24 @@ func (h Hooked) Mkdir(ctx context.Context, name string) error {
 // Remove implements fs.Store.
 func (h Hooked) Remove(ctx context.Context, name string) error {
 	return h.do("remove", name, func() error { return h.Store.Remove(ctx, name) })
+}
+
+// RemoveVersion implements fs.Store.
+func (h Hooked) RemoveVersion(ctx context.Context, name, version string) error {
+	return h.do("remove", name, func() error { return h.Store.RemoveVersion(ctx, name, version) })
+}
+
+// SetModTime implements fs.Store.
+func (h Hooked) SetModTime(ctx context.Context, name string, t time.Time) error {
+	return h.do("date", name, func() error { return h.Store.SetModTime(ctx, name, t) })
+}
+
+// Lock implements fs.Store.
+func (h Hooked) Lock(ctx context.Context, dir string) (held context.Context, unlock func(), err error) {
+	if err := h.Before("lock", dir); err != nil {
+		return nil, nil, err
+	}
+	return h.Store.Lock(ctx, dir)
 }
 
 // Rename implements fs.Store.
