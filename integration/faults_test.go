@@ -61,7 +61,7 @@ func killOften(s *soak, times int) {
 	untidy := 0
 	for range times {
 		if s.random.IntN(8) == 0 { // or else the kills might all come before a refresh gets to publish
-			s.awaitJob("succeeded")
+			s.awaitRefreshes(1)
 		}
 		time.Sleep(time.Duration(s.random.IntN(500)) * time.Millisecond)
 		if s.kill(); len(s.litter()) > 0 {
@@ -98,8 +98,9 @@ func fill(s *soak, dir string, times int, failures func() float64) {
 	}
 	s.Cleanup(func() { output(s, exec.Command("umount", "-l", dir)) })
 	s.begin(untilFinish)
+	s.awaitTurns(5)
+	s.awaitRefreshes(2) // a report that has never had one of its partitions is an error by design
 	for range times {
-		s.awaitTurns(3)
 		ballast, err := os.OpenFile(filepath.Join(dir, "ballast"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 		check(s, err)
 		goal, before := s.turns.Load()+int64(15*s.tenants), failures()
@@ -115,6 +116,7 @@ func fill(s *soak, dir string, times int, failures func() float64) {
 		s.awaitTurns(3)
 		check(s, ballast.Close())
 		check(s, os.Remove(ballast.Name()))
+		s.awaitTurns(3)
 	}
 }
 
@@ -148,7 +150,7 @@ func dropAndStall(s *soak, times int) {
 			}
 		}
 		s.awaitTurns(10)
-		s.awaitJob("succeeded")
+		s.awaitRefreshes(1)
 		for _, conn := range stalled {
 			_ = conn.Close()
 		}

@@ -84,7 +84,7 @@ func (s *soak) kill() {
 // begin starts the server and the load. Each tenant takes so many turns, or goes on until finish.
 func (s *soak) begin(turns int) {
 	s.launch()
-	s.awaitJob("succeeded")
+	s.awaitRefreshes(1)
 	s.idle = map[string]float64{}
 	for _, name := range []string{"go_goroutines", "process_open_fds"} {
 		s.idle[name] = s.metric(name)
@@ -122,9 +122,10 @@ func (s *soak) jobs(state string) float64 {
 	return s.metric(`seqdav_jobs_total{state="` + state + `"}`)
 }
 
-func (s *soak) awaitJob(state string) {
-	before := s.jobs(state)
-	eventually(s, "a job has "+state, func() bool { return s.Failed() || s.jobs(state) > before })
+// awaitRefreshes waits for so many to succeed. The second is sure to have begun after the call.
+func (s *soak) awaitRefreshes(n float64) {
+	goal := s.jobs("succeeded") + n
+	eventually(s, "the reports are refreshed", func() bool { return s.Failed() || s.jobs("succeeded") >= goal })
 }
 
 // awaitTurns waits until the tenants have had so many more each, on average.
@@ -155,16 +156,13 @@ func (s *soak) finish() {
 		}
 		c.http.CloseIdleConnections()
 	}
+	s.awaitRefreshes(2)
 	for dataset, want := range recount {
-		s.settles(func() error {
-			got, err := parseTotals(string(s.server.Load().get(s, "reports/"+dataset+".txt")))
-			if check(s, err); !maps.Equal(got, want) {
-				return fmt.Errorf("%s is\n%v, but the recount is\n%v", dataset, got, want)
-			}
-			return nil
-		})
+		got, err := parseTotals(string(s.server.Load().get(s, "reports/"+dataset+".txt")))
+		if check(s, err); !maps.Equal(got, want) {
+			s.Errorf("%s is\n%v, but the recount is\n%v", dataset, got, want)
+		}
 	}
-	s.awaitJob("succeeded")
 	s.settles(s.leaks)
 	s.settles(func() error { return errors.Join(s.litter()...) })
 	s.Logf("%d turns, %d events acknowledged, %d requests refused and %d unanswered; at rest %v",

@@ -25,7 +25,8 @@ func TestAWriteThatFailsAtAnyStepCanBeRepeated(t *testing.T) {
 			{"PUT", old + "2\n", old + "2\n"}, {"PATCH", "2\n", before + "2\n"}, {"PATCH", long, before + long},
 		} {
 			t.Run(fmt.Sprint(w.method, name, " ", len(w.body)), func(t *testing.T) {
-				for step := int64(1); failStep(t, step, w.method+" "+name, w.body, before, w.after); step++ {
+				for step, reached := int64(1), true; reached; step++ {
+					reached = failStep(t, step, w.method+" "+name, w.body, before, w.after)
 				}
 			})
 		}

@@ -70,9 +70,10 @@ func TestALineThatWasCutDoesNotSpoilTheNext(t *testing.T) {
 	for range 2 {
 		f, err := openFile(path)
 		check(t, err)
-		fmt.Fprint(f, "cu")
-		fmt.Fprint(f, "whole\n")
-		fmt.Fprint(f, "c")
+		for _, text := range []string{"cu", "whole\n", "c"} {
+			_, err := fmt.Fprint(f, text)
+			check(t, err)
+		}
 		check(t, f.Close())
 	}
 	wantContent(t, path, "cu\nwhole\nc\ncu\nwhole\nc")
