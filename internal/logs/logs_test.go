@@ -64,3 +64,17 @@ func TestAccessLinesArriveSoonWhenManyAndAtTheEnd(t *testing.T) {
 		wantContent(t, path, "first\n"+long+"\nlast\n")
 	})
 }
+
+func TestALineThatWasCutDoesNotSpoilTheNext(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.log")
+	for range 2 {
+		f, err := openFile(path)
+		check(t, err)
+		for _, text := range []string{"cu", "whole\n", "c"} {
+			_, err := fmt.Fprint(f, text)
+			check(t, err)
+		}
+		check(t, f.Close())
+	}
+	wantContent(t, path, "cu\nwhole\nc\ncu\nwhole\nc")
+}
