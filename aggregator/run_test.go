@@ -301,6 +301,11 @@ func TestTwoRunsAtOnceBuildOnce(t *testing.T) {
 
 // The store goes down for good at each operation in turn, which is what a kill looks like to it.
 func TestFailureAtAnyStepLeavesReportsWhole(t *testing.T) {
+	t.Run("for good", func(t *testing.T) { failEachStep(t, true) })
+	t.Run("once", func(t *testing.T) { failEachStep(t, false) })
+}
+
+func failEachStep(t *testing.T, staysDown bool) {
 	const before, after = dailyHeader + "02 00:00 Acme 1|", dailyHeader + "02 00:00 Acme 111|"
 	for step, finished := int64(1), false; !finished; step++ {
 		r := newRig(t, pipeline)
@@ -309,14 +314,17 @@ func TestFailureAtAnyStepLeavesReportsWhole(t *testing.T) {
 		r.put("logs/b.log", rows("02 05:10 1 10", "02 06:10 1 100"))
 		var operations atomic.Int64
 		r.fault = func(string, string) error {
-			if operations.Add(1) >= step {
+			if n := operations.Add(1); n == step || n > step && staysDown {
 				return errors.New("the store is down")
 			}
 			return nil
 		}
 		_, err := r.try(aggregator.Options{})
-		if finished = operations.Load() < step; finished != (err == nil) {
+		if finished = operations.Load() < step; finished && err != nil || !finished && staysDown && err == nil {
 			t.Fatalf("step %d: the run ended with %v", step, err)
+		}
+		if err == nil {
+			r.want("daily.txt", after)
 		}
 		if got, err := r.read("daily.txt"); err != nil || got != before && got != after {
 			t.Fatalf("step %d: got %q, %v", step, got, err)

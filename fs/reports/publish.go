@@ -44,8 +44,14 @@ func (c *Catalog) NewDraft(ctx context.Context, p *Partition) (*Draft, error) {
 	if len(p.numbers) > 0 {
 		number = p.numbers[len(p.numbers)-1] + 1
 	}
+	abandoned := p.unfinished
 	p.numbers, p.unfinished = append(p.numbers, number), append(p.unfinished, number)
-	return &Draft{catalog: c, partition: p, number: number}, fs.MkdirAll(ctx, c.store, revisionDir(p.Dir, number))
+	err := fs.MkdirAll(ctx, c.store, revisionDir(p.Dir, number))
+	if err == nil {
+		// No later run looks below a published revision. If this fails, Prune tries again.
+		_ = c.remove(ctx, p, abandoned)
+	}
+	return &Draft{catalog: c, partition: p, number: number}, err
 }
 
 // WriteFile stores a part of any kind. It is safe for concurrent use.

@@ -83,13 +83,16 @@ func (c *Catalog) Prune(ctx context.Context, p *Partition, now time.Time) error 
 			expired = i
 		}
 	}
-	litter := slices.Concat(p.numbers[:expired], p.unfinished)
+	return c.remove(ctx, p, slices.Concat(p.numbers[:expired], p.unfinished))
+}
+
+func (c *Catalog) remove(ctx context.Context, p *Partition, litter []int) error {
 	for _, number := range litter {
 		if err := c.store.Remove(ctx, revisionDir(p.Dir, number)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	p.unfinished = nil
-	p.numbers = slices.DeleteFunc(slices.Clone(p.numbers), func(number int) bool { return slices.Contains(litter, number) })
+	isGone := func(number int) bool { return slices.Contains(litter, number) }
+	p.numbers, p.unfinished = slices.DeleteFunc(slices.Clone(p.numbers), isGone), slices.DeleteFunc(slices.Clone(p.unfinished), isGone)
 	return nil
 }
