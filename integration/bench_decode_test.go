@@ -63,19 +63,30 @@ func BenchmarkRangesInStreams(b *testing.B) {
 	for _, description := range []string{"lines-stream-gzip", "lines-stream-bzip2"} {
 		b.Run(description, func(b *testing.B) {
 			text, stored := benchShape(b, description)
-			server, random := serve(b, filepath.Dir(stored)), rand.New(rand.NewPCG(1, 1))
-			size := server.headSize(b, text)
+			random, state, server := rand.New(rand.NewPCG(1, 1)), b.TempDir(), (*process)(nil)
+			// A new server has the index, as after a listing, but no copy of the text.
+			timeAnew := func(work func()) float64 {
+				server = serveOpenly(b, filepath.Dir(stored), "--state", state)
+				defer server.kill()
+				return median(1, work)
+			}
+			var size int64
 			fetch := func(offset, n int64) {
 				server.download(b, text, n, "Range", fmt.Sprintf("bytes=%d-%d", offset, offset+n-1))
 			}
-			whole := median(1, func() { server.download(b, text, size) })
-			part := median(15, func() { fetch(random.Int64N(size-64<<10), 64<<10) })
-			pieces := median(1, func() {
+			timeAnew(func() { size = server.headSize(b, text) })
+			whole := timeAnew(func() { server.download(b, text, size) })
+			ranges := timeAnew(func() {
+				for range 100 {
+					fetch(random.Int64N(size-64<<10), 64<<10)
+				}
+			})
+			pieces := timeAnew(func() {
 				for offset := int64(0); offset < size; offset += 8 << 20 {
 					fetch(offset, min(8<<20, size-offset))
 				}
 			})
-			report(b, map[string]float64{"whole-ms": whole * 1e3, "range-ms": part * 1e3, "in-pieces-ms": pieces * 1e3})
+			report(b, map[string]float64{"whole-ms": whole * 1e3, "100-ranges-ms": ranges * 1e3, "in-pieces-ms": pieces * 1e3})
 		})
 	}
 }
