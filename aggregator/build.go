@@ -31,7 +31,7 @@ func (r *run) buildStage(ctx context.Context, stage []*dataset) {
 	for at := range r.clusters {
 		remote.Go(func() { r.buildRemote(ctx, at, stage, step) })
 	}
-	_ = inParallel(ctx, r.limits.Cores, len(batches), func(i int) error { // the caller sees that ctx has ended
+	_ = InParallel(ctx, r.limits.Cores, len(batches), func(i int) error { // the caller sees that ctx has ended
 		r.buildBatch(ctx, batches[i], step)
 		return nil
 	})
@@ -55,7 +55,7 @@ func describeStage(stage []*dataset) string {
 func (r *run) buildBatch(ctx context.Context, b *batch, step func()) {
 	r.open(ctx, b)
 	defer b.close()
-	_ = inParallel(ctx, buildsAtOnce, len(b.partitions), func(i int) error {
+	_ = InParallel(ctx, buildsAtOnce, len(b.partitions), func(i int) error {
 		defer step()
 		p := b.partitions[i]
 		r.settle(ctx, p, r.publish(ctx, p, func(draft *reports.Draft, revision *reports.Revision) error {

@@ -14,7 +14,7 @@ import (
 )
 
 // A Cluster builds datasets on other machines, which read and write the store
-// themselves. It serves one run. If it cannot be reached, its errors wrap ErrClusterDown.
+// themselves. It serves one run.
 type Cluster interface {
 	// Reach returns what keeps the Cluster from working on the store.
 	Reach(ctx context.Context) error
@@ -23,14 +23,11 @@ type Cluster interface {
 	// Scan puts the summaries and the bad rows of logs in the cache, unless they
 	// are there. It returns why any log cannot be read, by name.
 	Scan(ctx context.Context, logs []columns.File) (faults map[string]error, err error)
-	// Build calls Done once for each partition of each Order.
+	// Build calls Done once for each partition of each Order, unless ctx ends.
 	Build(ctx context.Context, orders []Order)
 	// Close stops whatever is still running.
 	Close()
 }
-
-// ErrClusterDown tells a failure of a Cluster from one of the work that it was given.
-var ErrClusterDown = errors.New("the cluster is not available")
 
 // An Order is what is due of one dataset.
 type Order struct {

@@ -77,7 +77,7 @@ func (r *run) summarize(ctx context.Context, s *source, logs []*logFile, step fu
 	if s.scanner != nil {
 		return r.summarizeRemote(ctx, s.scanner, logs)
 	}
-	return inParallel(ctx, r.limits.Cores, len(logs), func(i int) error {
+	return InParallel(ctx, r.limits.Cores, len(logs), func(i int) error {
 		defer step()
 		return logs[i].take(r.parsed.Summary(ctx, logs[i].File))
 	})

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// inParallel calls work for each number below n, in about that order, until a call fails.
-func inParallel(ctx context.Context, workers, n int, work func(i int) error) error {
+// InParallel calls work for each number below n, in about that order, until a call fails.
+func InParallel(ctx context.Context, workers, n int, work func(i int) error) error {
 	group, working := errgroup.WithContext(ctx)
 	var taken atomic.Int64
 	for range min(workers, n) {

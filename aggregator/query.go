@@ -36,6 +36,30 @@ func (q Query) mayRead(names ...string) bool {
 	return q.MayRead == nil || slices.ContainsFunc(names, q.MayRead)
 }
 
+// namesOf returns the names in the share of which an asker must be able to read one, to use a table.
+// A source's pattern stands for its files here, and they are checked when they are known.
+func (c *Config) namesOf(table string) []string {
+	if source, ok := c.Sources[table]; ok {
+		return []string{shareName(source.Files)}
+	}
+	if lookup, ok := c.Lookups[table]; ok {
+		return []string{shareName(lookup.File)}
+	}
+	return []string{datasetDir(table), datasetDir(table) + view.JobSuffix}
+}
+
+// Tables returns the names that a Query with this MayRead can use, in order.
+func (a *Aggregator) Tables(mayRead func(name string) bool) []string {
+	tables := []string{}
+	for _, table := range slices.Concat(sortedKeys(a.config.Sources), sortedKeys(a.config.Lookups), sortedKeys(a.config.Datasets)) {
+		if slices.ContainsFunc(a.config.namesOf(table), mayRead) {
+			tables = append(tables, table)
+		}
+	}
+	slices.Sort(tables)
+	return tables
+}
+
 func forbidden(table string) error {
 	return fmt.Errorf("you may not read all of %s: %w", table, fs.ErrPermission)
 }
@@ -76,25 +100,24 @@ func (a *Aggregator) Query(ctx context.Context, q Query, out Sink) error {
 
 // queryTables returns those that a query mentions and may read, and the name of one that it may not.
 func (r *run) queryTables(ctx context.Context, q Query) (tables []queryTable, hidden string, _ error) {
-	isWanted := func(table string, names ...string) bool {
+	isWanted := func(table string) bool {
 		if !Mentions(q.SQL, table) {
 			return false
 		}
-		if !q.mayRead(names...) {
+		if !q.mayRead(r.config.namesOf(table)...) {
 			hidden = table
 		}
 		return hidden != table
 	}
-	for name, source := range r.config.Sources {
-		// The pattern stands for its files here, and they are checked when they are known.
-		if isWanted(name, shareName(source.Files)) {
+	for name := range r.config.Sources {
+		if isWanted(name) {
 			tables = append(tables, queryTable{r.source(name).table(), func(ctx context.Context, table *Table, spans Spans) error {
 				return r.fillSource(ctx, q, table, spans)
 			}})
 		}
 	}
-	for name, lookup := range r.config.Lookups {
-		if !isWanted(name, shareName(lookup.File)) {
+	for name := range r.config.Lookups {
+		if !isWanted(name) {
 			continue
 		}
 		l := r.lookup(ctx, name)
@@ -104,7 +127,7 @@ func (r *run) queryTables(ctx context.Context, q Query) (tables []queryTable, hi
 		tables = append(tables, queryTable{Table: l.table})
 	}
 	for _, d := range r.order {
-		if d.workbook != nil || !isWanted(d.name, d.dir, d.dir+view.JobSuffix) {
+		if d.workbook != nil || !isWanted(d.name) {
 			continue
 		}
 		var err error

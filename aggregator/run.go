@@ -15,7 +15,7 @@ const datasetsAtOnce = 8
 
 // eachDataset calls work for those that have not failed. One for which it fails has, and the others go on.
 func eachDataset(ctx context.Context, datasets []*dataset, work func(*dataset) error) {
-	_ = inParallel(ctx, datasetsAtOnce, len(datasets), func(i int) error { // the caller sees that ctx has ended
+	_ = InParallel(ctx, datasetsAtOnce, len(datasets), func(i int) error { // the caller sees that ctx has ended
 		if d := datasets[i]; d.err == nil {
 			d.err = work(d)
 		}
@@ -114,7 +114,7 @@ func (r *run) survey(ctx context.Context) (err error) {
 	var listing sync.WaitGroup
 	listErrs := make([]error, len(r.order))
 	listing.Go(func() {
-		_ = inParallel(ctx, datasetsAtOnce, len(r.order), func(i int) error { // the caller sees that ctx has ended
+		_ = InParallel(ctx, datasetsAtOnce, len(r.order), func(i int) error { // the caller sees that ctx has ended
 			r.order[i].stored, listErrs[i] = r.catalog.Partitions(ctx, r.order[i].dir)
 			return nil
 		})

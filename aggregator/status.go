@@ -3,12 +3,10 @@ package aggregator
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/fs/reports"
-	"github.com/seqdav/seqdav/fs/view"
 )
 
 // A Status is how a dataset or a workbook stands in the store.
@@ -65,24 +63,3 @@ func (a *Aggregator) Status(ctx context.Context, name string) (Status, error) {
 
 // Catalog returns what knows the revisions. To share it spares reading them again.
 func (a *Aggregator) Catalog() *reports.Catalog { return a.catalog }
-
-// Tables returns the names that a Query with this MayRead can use, in order.
-func (a *Aggregator) Tables(mayRead func(name string) bool) []string {
-	tables := []string{}
-	offer := func(table string, names ...string) {
-		if slices.ContainsFunc(names, mayRead) {
-			tables = append(tables, table)
-		}
-	}
-	for name, source := range a.config.Sources {
-		offer(name, shareName(source.Files))
-	}
-	for name, lookup := range a.config.Lookups {
-		offer(name, shareName(lookup.File))
-	}
-	for name := range a.config.Datasets {
-		offer(name, a.Dir(name), a.Dir(name)+view.JobSuffix)
-	}
-	slices.Sort(tables)
-	return tables
-}

@@ -61,7 +61,7 @@ func (r *run) writeWorkbooks(ctx context.Context, b *batch, d *dataset, draft *r
 	}
 	owners := sortedKeys(rowsOf)
 	names := workbook.FileNames(owners)
-	return inParallel(ctx, r.limits.Cores, len(owners), func(i int) error {
+	return InParallel(ctx, r.limits.Cores, len(owners), func(i int) error {
 		own := slices.Clone(sheets)
 		for sheet := range own {
 			own[sheet].Rows = rowsOf[owners[i]][sheet]

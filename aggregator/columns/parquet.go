@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -20,6 +21,15 @@ const (
 
 // FieldName returns what the column at a position is called in a Parquet file, whatever its real name.
 func FieldName(position int) string { return fmt.Sprint("c", position) }
+
+// FieldList returns the FieldNames of so many columns, as a list in SQL.
+func FieldList(count int) string {
+	names := make([]string, count)
+	for i := range names {
+		names[i] = FieldName(i)
+	}
+	return strings.Join(names, ", ")
+}
 
 var parquetTypes = map[string]format.SchemaElement{
 	parse.Timestamp: {Type: thrift.New(format.Int64), ConvertedType: thrift.New(deprecated.TimestampMicros)},

@@ -7,7 +7,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/columns"
@@ -47,11 +46,8 @@ func (e *engine) compute(ctx context.Context, query string, large bool) (*result
 		if r.conn, err = e.db.Conn(ctx); err != nil {
 			return err
 		}
-		names := make([]string, len(r.columns)) // ours, since one could be rowid
-		for i := range names {
-			names[i] = columns.FieldName(i)
-		}
-		return r.conn.QueryRowContext(ctx, fmt.Sprintf("CREATE OR REPLACE TEMP TABLE _result (%s) AS %s", strings.Join(names, ", "), query)).Scan(&r.count)
+		names := columns.FieldList(len(r.columns)) // ours, since one could be rowid
+		return r.conn.QueryRowContext(ctx, fmt.Sprintf("CREATE OR REPLACE TEMP TABLE _result (%s) AS %s", names, query)).Scan(&r.count)
 	})
 	if err != nil {
 		r.close()

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/columns"
 	"github.com/seqdav/seqdav/aggregator/parse"
@@ -39,15 +37,10 @@ func (c *cluster) Build(ctx context.Context, orders []aggregator.Order) {
 	if dir != "" {
 		defer c.discard(dir)
 	}
-	var group errgroup.Group
-	group.SetLimit(jobsAtOnce)
-	for _, b := range builds {
-		group.Go(func() error {
-			b.run(ctx, err)
-			return nil
-		})
-	}
-	_ = group.Wait()
+	_ = aggregator.InParallel(ctx, jobsAtOnce, len(builds), func(i int) error { // the caller sees that ctx has ended
+		builds[i].run(ctx, err)
+		return nil
+	})
 }
 
 // A build carries out an Order. It knows partitions by their positions in Inputs.
@@ -140,7 +133,7 @@ func (b *build) together(partitions []int) string {
 		keys = append(keys, fmt.Sprintf("(%d, %dL)", i, b.input().key(b.cut, b.Inputs[i])))
 	}
 	rows := fmt.Sprintf("SELECT seqdav_partition, result.* FROM VALUES %s AS keys(seqdav_partition, seqdav_key), LATERAL (%s) AS result(%s)",
-		strings.Join(keys, ", "), b.over(b.sql, "seqdav_key"), b.fieldNames())
+		strings.Join(keys, ", "), b.over(b.sql, "seqdav_key"), columns.FieldList(len(b.columns)))
 	return sorted(rows, b.byFields)
 }
 
@@ -153,7 +146,7 @@ func (b *build) apart(partitions []int) string {
 	var branches []string
 	for _, i := range partitions {
 		branches = append(branches, fmt.Sprintf("SELECT %d AS seqdav_partition, %s* FROM (%s) AS result(%s)",
-			i, rank, b.over(b.sql, fmt.Sprint(b.input().key(b.cut, b.Inputs[i]))), b.fieldNames()))
+			i, rank, b.over(b.sql, fmt.Sprint(b.input().key(b.cut, b.Inputs[i]))), columns.FieldList(len(b.columns))))
 	}
 	return sorted(strings.Join(branches, " UNION ALL "), order)
 }
@@ -164,14 +157,6 @@ func sorted(rows string, order []string) string {
 		return "SELECT /*+ REBALANCE(seqdav_partition) */ * FROM (" + rows + ") SORT BY seqdav_partition"
 	}
 	return "SELECT * FROM (" + rows + ") ORDER BY seqdav_partition, " + strings.Join(order, ", ")
-}
-
-func (b *build) fieldNames() string {
-	names := make([]string, len(b.columns))
-	for i := range names {
-		names[i] = columns.FieldName(i)
-	}
-	return strings.Join(names, ", ")
 }
 
 // compute has the cluster write the parts of some partitions. It calls Done for them unless it fails.
@@ -197,13 +182,9 @@ func (b *build) compute(ctx context.Context, partitions []int, rows string) erro
 		r.Part.Name = j.file(r)
 		parts[r.Group] = append(parts[r.Group], *r.Part)
 	}
-	var group errgroup.Group
-	group.SetLimit(callsAtOnce)
-	for _, i := range partitions {
-		group.Go(func() error {
-			b.Done(i, aggregator.Output{Columns: b.columns, Parts: parts[i]}, nil)
-			return nil
-		})
-	}
-	return group.Wait()
+	_ = aggregator.InParallel(ctx, callsAtOnce, len(partitions), func(i int) error { // as in Build
+		b.Done(partitions[i], aggregator.Output{Columns: b.columns, Parts: parts[partitions[i]]}, nil)
+		return nil
+	})
+	return nil
 }

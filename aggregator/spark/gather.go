@@ -25,9 +25,10 @@ func (c *cluster) gather(ctx context.Context, all tables) (dir string, _ error) 
 			if t.faults[f.Name] = cmp.Or(err, t.checkTypes(f)); t.faults[f.Name] != nil {
 				continue
 			}
-			group, known := groups[f.Format.String()]
+			format := f.Format.String()
+			group, known := groups[format]
 			if !known {
-				group, groups[f.Format.String()], owners = len(owners), len(owners), append(owners, t)
+				group, groups[format], owners = len(owners), len(owners), append(owners, t)
 				task.Inputs, task.Selections = append(task.Inputs, worker.Input{Format: *f.Format}), append(task.Selections, t.selection(f.Format.Columns))
 			}
 			task.Inputs[group].Files = append(task.Inputs[group].Files, located)

@@ -38,7 +38,7 @@ func (o Options) DefineTable(database string, dataset aggregator.Status) (string
 	}
 	for _, p := range dataset.Partitions {
 		partitions = append(partitions, fmt.Sprintf("\n  PARTITION (period_start = '%s') LOCATION %s",
-			p.Period.Format(time.DateTime), hiveText(location+strings.TrimPrefix(p.PartName(reports.Part{}), dataset.Dir))))
+			p.Period.Format(time.DateTime), hiveText(location+strings.TrimPrefix(p.RevisionDir(p.Number()), dataset.Dir))))
 	}
 	table := hiveName(database) + "." + hiveName(dataset.Name)
 	statements := fmt.Sprintf(`CREATE DATABASE IF NOT EXISTS %s;

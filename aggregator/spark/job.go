@@ -11,8 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/spark/connect"
 	"github.com/seqdav/seqdav/aggregator/spark/worker"
 	"github.com/seqdav/seqdav/fs"
@@ -102,24 +101,19 @@ func (c *cluster) findFiles(ctx context.Context, j *job) error {
 		return cmp.Or(err, errOtherFiles)
 	}
 	found := make([][]fs.Info, len(dirs))
-	var group errgroup.Group
-	group.SetLimit(callsAtOnce)
-	for i, dir := range dirs {
-		group.Go(func() error {
-			entries, err := c.Store.List(ctx, j.folder(dir))
-			var sizes []int64
-			for _, entry := range entries {
-				if !strings.HasPrefix(entry.Name, ".") { // Hadoop's checksum of a local file
-					found[i], sizes = append(found[i], entry), append(sizes, entry.Size)
-				}
+	err = aggregator.InParallel(ctx, callsAtOnce, len(dirs), func(i int) error {
+		entries, err := c.Store.List(ctx, j.folder(dirs[i]))
+		var sizes []int64
+		for _, entry := range entries {
+			if !strings.HasPrefix(entry.Name, ".") { // Hadoop's checksum of a local file
+				found[i], sizes = append(found[i], entry), append(sizes, entry.Size)
 			}
-			if slices.Sort(sizes); fs.Absent(err) || err == nil && !slices.Equal(sizes, slices.Sorted(slices.Values(made[dir]))) {
-				err = errOtherFiles
-			}
-			return err
-		})
-	}
-	err = group.Wait()
+		}
+		if slices.Sort(sizes); fs.Absent(err) || err == nil && !slices.Equal(sizes, slices.Sorted(slices.Values(made[dirs[i]]))) {
+			err = errOtherFiles
+		}
+		return err
+	})
 	j.files = map[string][]fs.Info{}
 	for i, dir := range dirs {
 		j.files[dir] = found[i]

@@ -6,8 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/columns"
 	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/aggregator/spark/worker"
@@ -39,18 +38,13 @@ func (c *cluster) Scan(ctx context.Context, logs []columns.File) (map[string]err
 // openable returns the logs that Spark has to read. It would not see that one is still being written, or is empty.
 func (c *cluster) openable(ctx context.Context, logs []columns.File, faults map[string]error) (left []columns.File) {
 	failures := make([]error, len(logs))
-	var group errgroup.Group
-	group.SetLimit(callsAtOnce)
-	for i, log := range logs {
-		group.Go(func() error {
-			f, err := c.Store.Open(fs.Incidental(ctx), log.Name)
-			if failures[i] = err; err == nil {
-				_ = f.Close() // nothing was read
-			}
-			return nil
-		})
-	}
-	_ = group.Wait()
+	_ = aggregator.InParallel(ctx, callsAtOnce, len(logs), func(i int) error { // the scan sees that ctx has ended
+		f, err := c.Store.Open(fs.Incidental(ctx), logs[i].Name)
+		if failures[i] = err; err == nil {
+			_ = f.Close() // nothing was read
+		}
+		return nil
+	})
 	for i, log := range logs {
 		switch {
 		case failures[i] != nil:

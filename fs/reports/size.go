@@ -2,7 +2,8 @@ package reports
 
 import (
 	"context"
-	"strings"
+
+	"github.com/seqdav/seqdav/fs/view"
 )
 
 // RevisionDir returns the folder of one of the partition's revisions.
@@ -14,7 +15,7 @@ func (c *Catalog) JoinedSize(ctx context.Context, dir string) (size int64, err e
 	if !isDatasetDir(dir) {
 		entries, err := c.store.List(ctx, dir)
 		for _, entry := range entries {
-			if !entry.IsDir && !strings.ContainsAny(entry.Name[:1], "_.") {
+			if !entry.IsDir && view.IsPart(entry.Name) {
 				size += entry.Size
 			}
 		}

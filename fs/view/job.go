@@ -35,7 +35,7 @@ func (s *Store) joinJob(ctx context.Context, dir string, folder fs.Info) (*fs.Jo
 	if err != nil {
 		return nil, err
 	}
-	parts = slices.DeleteFunc(parts, func(entry fs.Info) bool { return !isPart(entry.Name) })
+	parts = slices.DeleteFunc(parts, func(entry fs.Info) bool { return !IsPart(entry.Name) })
 	settings := s.settings(dir, true)
 	texts := make([]*text, len(parts))
 	err = s.texts.InParallel(ctx, len(parts), func(ctx context.Context, i int) (err error) {
@@ -73,7 +73,8 @@ func (s *Store) joinJob(ctx context.Context, dir string, folder fs.Info) (*fs.Jo
 	return fs.Join(withPreamble(info, settings.Preamble()), Overlap(pieces)), nil
 }
 
-func isPart(name string) bool {
+// IsPart reports whether a file in a job's folder is in the job's view.
+func IsPart(name string) bool {
 	return name[0] != '_' && name[0] != '.' && !strings.HasSuffix(name, ".lzo.index")
 }
 

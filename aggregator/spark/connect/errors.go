@@ -15,7 +15,7 @@ import (
 )
 
 func (s *Session) down(why string) error {
-	return fmt.Errorf("%w: sc://%s: %s", aggregator.ErrClusterDown, s.Host, why)
+	return fmt.Errorf("the cluster is not available: sc://%s: %s", s.Host, why)
 }
 
 // sqlFault matches the messages of those classes of SQLSTATE that blame a query or its values, and not a missing path.

@@ -58,7 +58,10 @@ func (k *Pack) appendFields(row, fields []byte) ([]byte, error) {
 		switch row = append(row, '\t'); {
 		case len(field) == 0:
 		case kind == "double" || kind == "float":
-			bits := map[string]int{"double": 64, "float": 32}[kind]
+			bits := 64
+			if kind == "float" {
+				bits = 32
+			}
 			f, err := strconv.ParseFloat(string(field), bits)
 			if err != nil {
 				return nil, err
