@@ -1,116 +1,89 @@
-// Package aggregator keeps datasets fresh. A run finds the logs, compares the
-// rows that they hold with those that each partition was built from, and
-// builds and publishes the partitions that differ.
+// Package aggregator keeps datasets fresh. It joins the parts, each of which hands the next a value:
+//
+//	config ─ spec ─┐
+//	logs ─ ingest ─┼─ plan ─ engine ─ publish
+//	catalog ───────┘
 //
 // It remembers nothing between runs but what is in the store and the cache.
 package aggregator
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"path/filepath"
-	"runtime"
 	"time"
 
-	"github.com/seqdav/seqdav/aggregator/parse"
+	"github.com/seqdav/seqdav/aggregator/columns"
+	"github.com/seqdav/seqdav/aggregator/engine"
+	"github.com/seqdav/seqdav/aggregator/ingest"
+	"github.com/seqdav/seqdav/aggregator/query"
+	"github.com/seqdav/seqdav/aggregator/spec"
 	"github.com/seqdav/seqdav/fs"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/catalog"
 )
 
-// An Aggregator builds the datasets of one Config.
+// An Aggregator builds the datasets of one Spec.
 type Aggregator struct {
-	config   Config
-	zone     *time.Location
-	limits   Limits
+	spec     *spec.Spec
 	store    fs.Store
-	catalog  *reports.Catalog
+	catalog  *catalog.Catalog
 	cacheDir string
 	engines  Engines
 }
 
-// Engines opens what datasets are built on.
-type Engines struct {
-	Embedded OpenEngine
-	Cluster  OpenCluster
-}
-
 // New returns an Aggregator over a Store that has no views.
-func New(config Config, stored fs.Store, cacheDir string, engines Engines) (*Aggregator, error) {
-	if err := config.Validate(); err != nil {
+func New(config spec.Config, stored fs.Store, cacheDir string, engines Engines) (*Aggregator, error) {
+	compiled, err := spec.Compile(config)
+	if err != nil {
 		return nil, err
 	}
-	zone, _ := time.LoadLocation(config.Timezone) // validated, as is the memory
-	memory, _ := config.memoryLimit()
-	// DuckDB needs about this much for each of its threads.
-	cores := min(cmp.Or(config.Cores, runtime.GOMAXPROCS(0)), int(memory/200e6))
-	catalog := reports.NewCatalog(stored, filepath.Join(cacheDir, "partitions"))
-	return &Aggregator{config, zone, Limits{memory, cores, config.Timezone}, stored, catalog, cacheDir, engines}, nil
+	return &Aggregator{compiled, stored, catalog.New(stored, filepath.Join(cacheDir, "partitions")), cacheDir, engines}, nil
 }
 
-// Options narrows or widens a run. The zero value refreshes all that is stale.
-type Options struct {
-	// Datasets are the ones to build, along with those that they are built from.
-	Datasets []string
-	// DryRun says what is stale and leaves the store as it is.
-	DryRun bool
-	// From and To limit the run to the partitions that overlap that time. They
-	// are written like a log's timestamps, and To is not included.
-	From, To string
-	// Rebuild builds the partitions in that time even if they are not stale.
-	Rebuild bool
-	// AcceptLoss builds them even if that loses rows whose logs are gone.
-	AcceptLoss bool
-	// Progress, if set, is told how far the run has come. Its calls do not overlap.
-	Progress func(Progress)
+// Spec returns what it builds.
+func (a *Aggregator) Spec() *spec.Spec { return a.spec }
+
+// Catalog returns what knows the revisions. To share it spares reading them again.
+func (a *Aggregator) Catalog() *catalog.Catalog { return a.catalog }
+
+// Uploads returns what tells a server how a write changes a log.
+func (a *Aggregator) Uploads() ingest.Uploads {
+	return ingest.Uploads{Spec: a.spec, Store: a.store, Catalog: a.catalog}
 }
 
-// Whole reports whether the run refreshes everything.
-func (o Options) Whole() bool { return len(o.Datasets) == 0 && !o.DryRun && o.From == "" }
-
-func (o Options) timeRange(zone *time.Location) (span Span, err error) {
-	switch {
-	case o.AcceptLoss && !o.Rebuild:
-		return span, errors.New("accepting loss goes with a rebuild")
-	case o.From == "" && o.To == "" && !o.Rebuild:
-		return AllTime, nil
-	case o.From == "" || o.To == "":
-		return span, errors.New("give both ends of the time range: from and to")
-	}
-	const example = "is not a time like 2026-03-02 or 2026-03-02T05:00"
-	if span.From, err = parse.Time(o.From, zone); err != nil {
-		return span, fmt.Errorf("%q %s", o.From, example)
-	}
-	if span.To, err = parse.Time(o.To, zone); err != nil {
-		return span, fmt.Errorf("%q %s", o.To, example)
-	}
-	if !span.From.Before(span.To) {
-		return span, errors.New("the time range is empty: its end is not included, and must come after its start")
-	}
-	return span, nil
+// open returns a workspace, which the caller must close.
+func (a *Aggregator) open() *workspace {
+	env := ingest.Env{Store: a.store, Catalog: a.catalog, Cache: columns.Open(a.store, a.cacheDir), Rules: a.spec.Rules, Cores: a.spec.Cores, Now: time.Now()}
+	return &workspace{Env: env, spec: a.spec, engines: a.engines, clusters: map[spec.Address]Cluster{}}
 }
 
 // CheckOptions returns what Run would refuse.
 func (a *Aggregator) CheckOptions(opts Options) error {
-	_, err := a.newRun(opts)
+	_, err := scopeOf(a.spec, opts)
 	return err
 }
 
 // Run refreshes datasets, after waiting for any other run on the same store.
 // It does all that it can, and the error joins all that went wrong.
-func (a *Aggregator) Run(ctx context.Context, opts Options) (result Result, err error) {
-	r, err := a.newRun(opts)
+func (a *Aggregator) Run(ctx context.Context, opts Options) (Result, error) {
+	scope, err := scopeOf(a.spec, opts)
 	if err != nil {
 		return Result{}, err
 	}
-	if opts.DryRun {
-		return r.refresh(ctx)
+	if !opts.DryRun {
+		return a.refresh(ctx, scope, nil)
 	}
-	err = a.withLock(ctx, func(ctx context.Context) error {
-		r.locked = true
-		result, err = r.refresh(ctx)
+	w := a.open()
+	defer w.close()
+	return preview(ctx, w, scope)
+}
+
+func (a *Aggregator) refresh(ctx context.Context, scope scope, amend amendment) (result Result, err error) {
+	err = a.withLock(ctx, func(ctx context.Context) (err error) {
+		w := a.open()
+		defer w.close()
+		result, err = refresh(ctx, w, scope, amend)
 		return err
 	})
 	return result, err
@@ -118,20 +91,43 @@ func (a *Aggregator) Run(ctx context.Context, opts Options) (result Result, err 
 
 // Check reports mistakes in the datasets' SQL. It reads no log.
 func (a *Aggregator) Check(ctx context.Context) error {
-	r, err := a.newRun(Options{})
-	if err != nil {
-		return err
+	w := a.open()
+	defer w.close()
+	all, _ := a.spec.Select(nil) // it fails only for a name
+	_, err := define(ctx, w, all)
+	return err
+}
+
+// Reach returns what keeps any dataset's cluster from working on the store.
+func (a *Aggregator) Reach(ctx context.Context) (failures error) {
+	w := a.open()
+	defer w.close()
+	for _, d := range a.spec.Datasets {
+		if d.Engine.IsRemote() && w.clusters[d.Engine] == nil {
+			cluster, err := w.cluster(d.Engine)
+			if err == nil {
+				err = cluster.Reach(ctx)
+			}
+			failures = errors.Join(failures, err)
+		}
 	}
-	return r.withEngines(r.needsEmbedded(), func() error { return r.define(ctx) })
+	return failures
+}
+
+// Query runs ad hoc SQL.
+func (a *Aggregator) Query(ctx context.Context, r query.Request, out engine.Sink) error {
+	w := a.open()
+	defer w.close()
+	return query.Run(ctx, query.Env{Env: w.Env, Spec: a.spec, Sandbox: a.engines.Embedded.Sandbox(w.Cache, w.limits())}, r, out)
 }
 
 // withLock calls work when no other aggregator is at work on the store.
 func (a *Aggregator) withLock(ctx context.Context, work func(held context.Context) error) error {
-	if err := fs.MkdirAll(ctx, a.store, reports.Dir); err != nil {
+	if err := fs.MkdirAll(ctx, a.store, catalog.Dir); err != nil {
 		return err
 	}
 	notice := time.AfterFunc(2*time.Second, func() { slog.Info("waiting for another run on this store to end") })
-	held, unlock, err := a.store.Lock(ctx, reports.Dir)
+	held, unlock, err := a.store.Lock(ctx, catalog.Dir)
 	if notice.Stop(); err != nil {
 		return err
 	}

@@ -5,151 +5,202 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/seqdav/seqdav/fs"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/aggregator/engine"
+	"github.com/seqdav/seqdav/aggregator/lookup"
+	"github.com/seqdav/seqdav/aggregator/spec"
+	"github.com/seqdav/seqdav/aggregator/sqltree"
+	"github.com/seqdav/seqdav/codecs/table"
+	"github.com/seqdav/seqdav/fs/catalog"
 )
 
-// define loads the lookups and tries all SQL on empty tables, so that a
-// mistake in it is reported before any work.
-func (r *run) define(ctx context.Context) error {
-	var m mistakes
-	for _, d := range r.order {
-		if d.err = cmp.Or(d.waitsFor(), r.gatherLookups(ctx, d)); d.err == nil {
-			d.err = r.describe(ctx, d, &m)
-		}
-	}
-	return cmp.Or(ctx.Err(), errors.Join(m...))
+// A definition is a dataset's SQL and lookups, today's or earlier ones, ready for an engine.
+type definition struct {
+	catalog.Definition
+	digests []string // its own, and then those that mean the same
+	queries []*sqltree.Query
+	columns []table.Column // of its report
+	merging engine.Merging
+
+	err          error // why nothing can be built with it
+	isEngineDown bool
 }
 
-// Mentions reports whether SQL has name in it as a word. To take a mere mention
-// for a use does no harm, and needs no SQL parser.
-func Mentions(sql, name string) bool {
-	return regexp.MustCompile(`(?i)(^|\W)` + regexp.QuoteMeta(name) + `($|\W)`).MatchString(sql)
+// definitions are today's, for all datasets.
+type definitions struct {
+	w       *workspace
+	of      map[*spec.Dataset]*definition
+	lookups map[*spec.Lookup]loadedLookup
 }
 
-func (r *run) gatherLookups(ctx context.Context, d *dataset) (err error) {
-	d.definition, d.lookups, err = r.digest(ctx, d, d.queries)
-	if d.otherDefinition = d.definition; d.otherSQL != "" && err == nil {
-		d.otherDefinition, _, err = r.digest(ctx, d, []string{d.otherSQL})
-	}
-	return err
+type loadedLookup struct {
+	*lookup.Loaded
+	err error
 }
 
-// digest stands for all but the rows that decides what queries give. It also returns the lookups that they use.
-func (r *run) digest(ctx context.Context, d *dataset, queries []string) (_ string, lookups []Table, _ error) {
-	definition := slices.Clone(d.from)
-	for _, query := range queries {
-		definition = append(definition, strings.TrimSpace(query))
+// define loads the lookups and tries the SQL on empty tables. The error has the mistakes in that of the selected datasets.
+func define(ctx context.Context, w *workspace, selected map[*spec.Dataset]bool, failed ...lookupFailure) (*definitions, error) {
+	all := &definitions{w: w, of: map[*spec.Dataset]*definition{}, lookups: map[*spec.Lookup]loadedLookup{}}
+	for _, f := range failed {
+		all.lookups[f.lookup] = loadedLookup{err: f.err}
 	}
-	if s := d.source; s != nil {
-		definition = append(definition, fmt.Sprint(s.Time, s.Columns, s.Dialect))
-	}
-	if w := d.workbook; w != nil {
-		definition = append(definition, fmt.Sprint(w.Per, w.Sheets))
-	}
-	for _, name := range sortedKeys(r.config.Lookups) {
-		if !Mentions(strings.Join(queries, " "), name) {
+	var mistakes []error
+	for _, d := range w.spec.Datasets {
+		def := &definition{Definition: d.Definition, queries: d.Queries}
+		all.of[d] = def
+		if def.Lookups, def.err = all.snapshots(ctx, d.Lookups); def.err != nil {
 			continue
 		}
-		l := r.lookup(ctx, name)
-		if l.err != nil {
-			return "", nil, l.err
+		def.digests = all.digests(ctx, d, def.Lookups)
+		if selected[d] && !d.Engine.IsRemote() {
+			if _, err := w.engine(d.Engine); err != nil {
+				return nil, err
+			}
 		}
-		lookups = append(lookups, l.table)
-		definition = append(definition, name, fmt.Sprint(l.table.Columns, l.table.Tally))
+		if selected[d] || !d.Engine.IsRemote() { // a cluster is asked only for what it is to build
+			def.err = all.describe(ctx, d, def)
+		}
+		// A lookup that has lost a column is bad input, and holds up only the datasets that use it.
+		if isData := slices.ContainsFunc(d.Lookups, func(l *spec.Lookup) bool { return all.lookups[l].HasLostColumn }); selected[d] && !isData && engine.IsSQLError(def.err) {
+			mistakes = append(mistakes, def.err)
+		}
 	}
-	return fs.Digest(definition...), lookups, nil
+	return all, cmp.Or(ctx.Err(), errors.Join(mistakes...))
 }
 
-func (r *run) describe(ctx context.Context, d *dataset, m *mistakes) (failure error) {
-	var tables []Table
-	if d.source != nil {
-		tables = append(tables, d.source.table())
-	}
-	for _, upstream := range d.upstream {
-		tables = append(tables, upstream.table())
-	}
-	for _, lookup := range d.lookups {
-		tables = append(tables, Table{Name: lookup.Name, Columns: lookup.Columns})
-	}
-	for i, query := range d.queries {
-		described, err := r.describeQuery(ctx, d, tables, query)
-		if err == nil {
-			err = d.setColumns(described)
+// A lookupFailure is that of a lookup's command.
+type lookupFailure struct {
+	lookup *spec.Lookup
+	err    error
+}
+
+// fetchLookups runs the commands of those that the selected datasets use.
+func fetchLookups(ctx context.Context, w *workspace, selected map[*spec.Dataset]bool) (failed []lookupFailure) {
+	for _, l := range w.spec.Lookups {
+		isUsed := slices.ContainsFunc(w.spec.Datasets, func(d *spec.Dataset) bool { return selected[d] && slices.Contains(d.Lookups, l) })
+		if isUsed && len(l.Command) > 0 {
+			if err := w.lookups().Fetch(ctx, l); err != nil {
+				failed = append(failed, lookupFailure{l, err})
+			}
 		}
-		switch failure = cmp.Or(failure, err); {
-		case !errors.As(err, new(*SQLError)): // it holds up only what is built from d
-		case d.workbook == nil:
-			m.add("datasets."+d.name+".sql", err)
+	}
+	return failed
+}
+
+func (all *definitions) snapshots(ctx context.Context, lookups []*spec.Lookup) (snapshots []catalog.Snapshot, _ error) {
+	for _, l := range lookups {
+		loaded, known := all.lookups[l]
+		if !known {
+			loaded.Loaded, loaded.err = all.w.lookups().Load(ctx, l)
+			all.lookups[l] = loaded
+		}
+		if loaded.err != nil {
+			return nil, loaded.err
+		}
+		snapshots = append(snapshots, loaded.Snapshot)
+	}
+	return snapshots, nil
+}
+
+// digests includes the other engine's, so that a dataset can move between them.
+func (all *definitions) digests(ctx context.Context, d *spec.Dataset, own []catalog.Snapshot) []string {
+	digests := []string{d.Digest(d.Engine.IsRemote(), own)}
+	for _, onSpark := range []bool{false, true} {
+		queries := spec.QueriesOf(&d.Definition, onSpark)
+		for _, lookups := range [][]*spec.Lookup{all.w.spec.LookupsOf(queries), all.w.spec.LookupsInFormat1(queries)} {
+			if snapshots, err := all.snapshots(ctx, lookups); err == nil && len(queries) > 0 && !slices.Contains(digests, d.Digest(onSpark, snapshots)) {
+				digests = append(digests, d.Digest(onSpark, snapshots))
+			}
+		}
+	}
+	return digests
+}
+
+// emptyInputs returns a dataset's inputs with no files, unless the columns of one are not known.
+func (all *definitions) emptyInputs(d *spec.Dataset) (tables []engine.Table, known bool) {
+	for _, source := range d.Sources {
+		tables = append(tables, engine.Table{Name: source.Name, Columns: source.Columns(), Time: source.Format.Time})
+	}
+	for _, upstream := range d.Upstream {
+		tables = append(tables, engine.Table{Name: upstream.Name, Columns: all.of[upstream].columns, Time: spec.PeriodColumn.Name})
+	}
+	return tables, !slices.ContainsFunc(tables, func(t engine.Table) bool { return t.Columns == nil })
+}
+
+func (def *definition) lookupTables() (tables []engine.Table) {
+	for _, snapshot := range def.Lookups {
+		tables = append(tables, lookup.Table(snapshot))
+	}
+	return tables
+}
+
+// describe sets a definition's columns and merging.
+func (all *definitions) describe(ctx context.Context, d *spec.Dataset, def *definition) (failures error) {
+	tables, known := all.emptyInputs(d)
+	for i := 0; known && i < len(def.queries); i++ {
+		described, err := all.describeQuery(ctx, d, def, i, append(slices.Clip(tables), def.lookupTables()...))
+		if def.isEngineDown = err != nil && !engine.IsSQLError(err); def.isEngineDown {
+			return err
+		}
+		switch columns := described.Columns; {
+		case d.IsWorkbook():
+			if err == nil && def.Per != "" && table.Index(columns, def.Per) < 0 {
+				err = &engine.SQLError{Message: fmt.Sprintf("it has no column %s, which says whose workbook each row goes to", def.Per)}
+			}
+			if err != nil {
+				failures = errors.Join(failures, fmt.Errorf("workbooks.%s.sheets.%s: %w", d.Name, def.Sheets[i], err))
+			}
+		case err != nil:
+			return fmt.Errorf("datasets.%s.sql: %w", d.Name, err)
+		case table.Index(columns, spec.PeriodColumn.Name) >= 0:
+			return &engine.SQLError{Message: "datasets." + d.Name + ".sql: every report begins with the column period, so leave yours out or give it another name"}
 		default:
-			m.add("workbooks."+d.name+".sheets."+d.workbook.Sheets[i].Name, err)
+			def.columns, def.merging = append([]table.Column{spec.PeriodColumn}, columns...), described.Merging
 		}
 	}
-	return failure
+	return failures
 }
 
-// describeQuery holds SQL that serves both engines to the columns that the embedded one gives.
-func (r *run) describeQuery(ctx context.Context, d *dataset, tables []Table, query string) ([]reports.Column, error) {
-	if !d.isRemote() {
-		return r.describeEmbedded(ctx, tables, query)
-	}
-	cluster, err := r.cluster(d.engine)
+// describeQuery holds SQL for a cluster to the columns that the embedded engine gives, if that takes it too.
+func (all *definitions) describeQuery(ctx context.Context, d *spec.Dataset, def *definition, query int, tables []engine.Table) (engine.Description, error) {
+	own, err := all.w.engine(d.Engine)
 	if err != nil {
-		return nil, err
+		return engine.Description{}, err
 	}
-	theirs, err := cluster.Describe(ctx, tables, query)
-	if err != nil || r.engine == nil || d.otherSQL == query {
+	theirs, err := own.Describe(ctx, def.queries[query], tables)
+	if err != nil || !d.Engine.IsRemote() {
 		return theirs, err
 	}
-	ours, err := r.describeEmbedded(ctx, tables, cmp.Or(d.otherSQL, query))
-	switch {
-	case errors.As(err, new(*SQLError)):
-		return theirs, nil // it is in Spark's dialect
-	case err != nil:
-		return nil, err
-	case len(ours) != len(theirs), d.otherSQL != "" && !slices.EqualFunc(reports.Names(ours), reports.Names(theirs), strings.EqualFold):
-		return nil, &SQLError{fmt.Sprintf("it has the columns %v on DuckDB but %v on Spark", reports.Names(ours), reports.Names(theirs))}
-	case d.otherSQL != "":
+	embedded, absent := all.w.engine(spec.Address{})
+	queries := spec.QueriesOf(&def.Definition, false)
+	if absent != nil || len(queries) == 0 {
 		return theirs, nil
 	}
-	for i, column := range ours {
-		if theirs[i].Type != column.Type {
-			return nil, &SQLError{fmt.Sprintf("the column %s is %s on DuckDB but %s on Spark, so the reports would differ: "+
-				"cast what it is computed from, or give SQL for each engine", column.Name, column.Type, theirs[i].Type)}
+	ours, err := embedded.Describe(ctx, queries[0], tables)
+	if engine.IsSQLError(err) {
+		return theirs, nil // it is in Spark's dialect
+	} else if err != nil {
+		return theirs, err
+	}
+	return reconcile(ours, theirs, slices.Equal(def.DuckDB, def.Spark))
+}
+
+// reconcile takes DuckDB's description and Spark's, and is told if they are of one text.
+func reconcile(ours, theirs engine.Description, isShared bool) (engine.Description, error) {
+	ourNames, theirNames := table.Names(ours.Columns), table.Names(theirs.Columns)
+	if len(ourNames) != len(theirNames) || !isShared && !slices.EqualFunc(ourNames, theirNames, strings.EqualFold) {
+		return theirs, &engine.SQLError{Message: fmt.Sprintf("it has the columns %v on DuckDB but %v on Spark", ourNames, theirNames)}
+	}
+	if !isShared {
+		return theirs, nil
+	}
+	for i, column := range ours.Columns {
+		if theirs.Columns[i].Type != column.Type {
+			return theirs, &engine.SQLError{Message: fmt.Sprintf("the column %s is %s on DuckDB but %s on Spark, so the reports would differ: "+
+				"cast what it is computed from, or give SQL for each engine", column.Name, column.Type, theirs.Columns[i].Type)}
 		}
 	}
 	return ours, nil // each has its own names for columns that the SQL does not name
-}
-
-func (r *run) describeEmbedded(ctx context.Context, tables []Table, query string) (described []reports.Column, _ error) {
-	empty, err := r.engine.Load(ctx, tables, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer empty.Close()
-	// SQL may fail on purpose when there are no rows, so it is asked for none.
-	err = empty.Run(ctx, fmt.Sprintf("SELECT * FROM (\n%s\n) LIMIT 0", TrimSQL(query)), Sink{Columns: func(columns []reports.Column) error {
-		described = columns
-		return nil
-	}})
-	return described, err
-}
-
-// TrimSQL returns a query without the semicolon that it may end in.
-func TrimSQL(query string) string { return strings.TrimRight(query, "; \t\r\n") }
-
-func (d *dataset) setColumns(columns []reports.Column) error {
-	switch {
-	case d.workbook == nil && Columns(columns).find(periodColumn.Name) >= 0:
-		return &SQLError{"every report begins with the column period, so leave yours out or give it another name"}
-	case d.workbook == nil:
-		d.columns = append([]reports.Column{periodColumn}, columns...)
-	case d.workbook.Per != "" && Columns(columns).find(d.workbook.Per) < 0:
-		return &SQLError{fmt.Sprintf("it has no column %s, which says whose workbook each row goes to", d.workbook.Per)}
-	}
-	return nil
 }

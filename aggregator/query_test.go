@@ -13,13 +13,14 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/aggregator/engine"
+	"github.com/seqdav/seqdav/aggregator/query"
 )
 
 func (r *rig) query(sql string) (string, error) {
 	var text strings.Builder
 	out := bufio.NewWriter(&text)
-	err := r.aggregator().Query(r.t.Context(), aggregator.Query{SQL: sql, Warn: func(error) { text.WriteString("warning|") }}, aggregator.TextSink(out))
+	err := r.aggregator().Query(r.t.Context(), query.Request{SQL: sql, Warn: func(error) { text.WriteString("warning|") }}, engine.TextSink(out))
 	check(r.t, out.Flush())
 	return strings.NewReplacer("\t", " ", "\n", "|").Replace(text.String()), err
 }
@@ -86,7 +87,7 @@ func TestQueryReachesNothingButItsTables(t *testing.T) {
 		"with d as (delete from ad returning *) from d", "", "selec 1", "select nome from ad", "from nothing",
 	} {
 		got, err := r.query(strings.NewReplacer("SHARE", r.dir, "OUTSIDE", outside).Replace(sql))
-		if !errors.As(err, new(*aggregator.SQLError)) || got != "" || strings.Contains(err.Error(), "sesame") {
+		if !errors.As(err, new(*engine.SQLError)) || got != "" || strings.Contains(err.Error(), "sesame") {
 			t.Errorf("%s: got %q, %v", sql, got, err)
 		}
 	}

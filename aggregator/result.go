@@ -1,20 +1,24 @@
 package aggregator
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/aggregator/engine"
+	"github.com/seqdav/seqdav/aggregator/parse"
+	"github.com/seqdav/seqdav/aggregator/plan"
+	"github.com/seqdav/seqdav/fs/catalog"
 )
 
 // Counts are a run's figures.
 type Counts struct {
-	// Logs, Rows and BadRows count all that the sources hold, not only what is new.
+	// Logs counts the files of the sources. Rows and BadRows count all that they have given, not only what is new.
 	Logs          int
 	Rows, BadRows int64
-	// Written counts revisions, and Grown those of them that were made by adding new logs to the last.
-	Written, Grown int
+	Written       int // revisions
 }
 
 // Progress says how much of its present step a run has done.
@@ -27,16 +31,21 @@ type Progress struct {
 // A Result says what a run found and did.
 type Result struct {
 	Counts
+	// Paths counts the revisions that were computed in each way. Fallbacks says, by partition, why a quicker way was tried in vain.
+	Paths     map[engine.Path]int
+	Fallbacks map[string]string
 	// Datasets is empty if the run did not come to its end.
 	Datasets []DatasetResult
-	// Counted is set, by stored name, by a whole run in which every dataset was looked at.
-	Counted map[string]CountedLog
+	// Counted is set by a whole run. It takes a stored name.
+	Counted func(name string) (CountedLog, bool)
+
+	plans plans
 }
 
 // A DatasetResult says how a dataset stands after a run.
 type DatasetResult struct {
 	Name           string
-	Failed         bool // none of it could be looked at
+	Failed         bool // none of it could be built
 	Written, Fresh int  // Fresh does not include Written
 	NotFresh       []PartitionResult
 	// Complete is set if no row that was there when the run began waits for it.
@@ -45,17 +54,17 @@ type DatasetResult struct {
 
 // A PartitionResult says why a partition is not fresh.
 type PartitionResult struct {
-	Dir    string
-	State  reports.State
-	Reason string
+	Dir string
+	catalog.Status
 }
 
-// A tracker counts what a run does, and collects what goes wrong.
+// A tracker counts what a run does. It is safe for concurrent use.
 type tracker struct {
-	report   func(Progress)
-	mu       sync.Mutex
-	progress Progress
-	problems []error
+	report    func(Progress)
+	mu        sync.Mutex
+	progress  Progress
+	paths     map[engine.Path]int
+	fallbacks map[string]string
 }
 
 func (t *tracker) update(change func(*Progress)) {
@@ -68,67 +77,116 @@ func (t *tracker) update(change func(*Progress)) {
 
 // beginStep returns what to call when one more of total is done.
 func (t *tracker) beginStep(step string, total int) (advance func()) {
-	if total > 0 {
-		t.update(func(p *Progress) { p.Step, p.Done, p.Total = step, 0, total })
-	}
+	t.update(func(p *Progress) { p.Step, p.Done, p.Total = step, 0, total })
 	return func() { t.update(func(p *Progress) { p.Done++ }) }
 }
 
-func (t *tracker) addWritten() { t.update(func(p *Progress) { p.Written++ }) }
+func (t *tracker) addWritten(partition string, method engine.Method) {
+	t.update(func(p *Progress) {
+		if p.Written++; t.paths == nil {
+			t.paths, t.fallbacks = map[engine.Path]int{}, map[string]string{}
+		}
+		if t.paths[method.Path]++; method.Fallback != "" {
+			t.fallbacks[partition] = method.Fallback
+		}
+	})
+}
 
-func (t *tracker) addGrown() { t.update(func(p *Progress) { p.Grown++ }) }
-
-func (t *tracker) addProblem(err error) {
-	if err != nil {
-		t.problems = append(t.problems, err)
+func (t *tracker) countRows(f *facts) {
+	for _, s := range f.sources {
+		if s.err == nil && s.scan.Reader != nil {
+			files, good, bad := s.rows.Totals()
+			t.progress.Logs, t.progress.Rows, t.progress.BadRows = t.progress.Logs+files, t.progress.Rows+good, t.progress.BadRows+bad
+		}
 	}
 }
 
-func (t *tracker) addLog(log *logFile) {
-	t.progress.Logs++
-	if log.summary != nil {
-		t.progress.BadRows += log.summary.Bad
+// result also returns all that the selected datasets and their sources have wrong.
+func (t *tracker) result(f *facts, all plans) (Result, error) {
+	result := Result{Counts: t.progress.Counts, Paths: t.paths, Fallbacks: t.fallbacks, plans: all}
+	var problems []error
+	for _, s := range f.w.spec.Sources {
+		if opened := f.sources[s]; opened != nil && opened.err == nil && opened.scan.Reader != nil {
+			for _, fault := range opened.rows.Faults() {
+				problems = append(problems, fault)
+			}
+		}
 	}
-	if log.heldOut != nil {
-		t.addProblem(fmt.Errorf("%s is held out until it is mended or retracted: %w", log.Name, log.heldOut))
-		return
+	for _, d := range f.w.spec.Datasets {
+		if f.scope.selected[d] {
+			result.Datasets, problems = append(result.Datasets, resultOf(all[d])), append(problems, problemsOf(all[d])...)
+		}
 	}
-	t.progress.Rows += log.summary.Good.Rows
+	return result, errors.Join(problems...)
+}
+
+func resultOf(dataset *plan.Plan) DatasetResult {
+	result := DatasetResult{Name: dataset.Dataset.Name, Failed: dataset.Err != nil, Complete: dataset.IsComplete()}
+	for _, p := range dataset.Partitions {
+		if p.IsWritten {
+			result.Written++
+		}
+		if p.Status.State != catalog.Fresh {
+			result.NotFresh = append(result.NotFresh, PartitionResult{p.Dir, p.Status})
+		} else if p.Current != nil && !p.IsWritten {
+			result.Fresh++
+		}
+	}
+	return result
 }
 
 // mostProblems is how many of a dataset's partitions are named in an error.
 const mostProblems = 5
 
-func (t *tracker) resultOf(d *dataset) DatasetResult {
-	result := DatasetResult{Name: d.name, Failed: d.failed(), Complete: d.isComplete()}
-	if d.failed() {
-		t.addProblem(fmt.Errorf("%s was not refreshed: %w", d.name, d.err))
-		return result
+func problemsOf(dataset *plan.Plan) (problems []error) {
+	name := dataset.Dataset.Name
+	if dataset.Err != nil {
+		return []error{fmt.Errorf("%s was not refreshed: %w", name, dataset.Err)}
 	}
-	var problems []error
-	for _, p := range d.partitions {
-		switch {
-		case p.written:
-			result.Written++
-		case p.state != reports.Fresh:
-			result.NotFresh = append(result.NotFresh, PartitionResult{p.Dir, p.state, p.reason})
-		case p.Current != nil:
-			result.Fresh++
-		}
-		if p.problem && p.state == reports.Frozen {
-			problems = append(problems, fmt.Errorf("%s is frozen: %s. Restore or retract what is gone, or rebuild with --accept-loss", p.Dir, p.reason))
-		} else if p.problem {
-			problems = append(problems, fmt.Errorf("%s could not be built: %s", p.Dir, p.reason))
+	for _, p := range dataset.Partitions {
+		if p.FailsRun && p.Status.State == catalog.Frozen {
+			problems = append(problems, fmt.Errorf("%s is frozen: %s", p.Dir, p.Status.Reason))
+		} else if p.FailsRun {
+			problems = append(problems, fmt.Errorf("%s could not be built: %s", p.Dir, p.Status.Reason))
 		}
 	}
 	if len(problems) > mostProblems {
-		problems = append(problems[:mostProblems], fmt.Errorf("%d more partitions of %s are frozen or failed: see their _STATUS files", len(problems)-mostProblems, d.name))
+		problems = append(problems[:mostProblems], fmt.Errorf("%d more partitions of %s are frozen or failed: see its _partitions.tsv", len(problems)-mostProblems, name))
 	}
-	t.problems = append(t.problems, problems...)
-	return result
+	return problems
 }
 
-func (d *dataset) isComplete() bool {
-	return !d.failed() && (d.source == nil || len(d.source.heldOut) == 0) && !slices.ContainsFunc(d.partitions, (*partition).isBehind) &&
-		!slices.ContainsFunc(d.upstream, func(upstream *dataset) bool { return !upstream.isComplete() })
+// A CountedLog is a file whose good rows are all in the published reports.
+type CountedLog struct {
+	Version string
+	BadRows int64
+	// Until is when the last partition that it has rows in ends.
+	Until time.Time
+}
+
+func counted(f *facts, all plans, name string) (log CountedLog, ok bool) {
+	for _, s := range f.w.spec.SourcesOf(name) {
+		opened := f.sources[s]
+		if opened == nil || opened.err != nil || opened.scan.Reader == nil {
+			return log, false
+		}
+		file, isCounted := opened.rows.Counted(name)
+		if !isCounted || ok && file.Version != log.Version {
+			return log, false
+		}
+		log.Version, log.BadRows, ok = file.Version, max(log.BadRows, file.BadRows), true
+		for d, dataset := range all {
+			for i := 0; i < len(file.Times) && slices.Contains(d.Sources, s); i++ {
+				// An outdated partition would need its logs for a rebuild, but it has their rows.
+				in := dataset.In(file.Times[i])
+				if dataset.Err != nil || len(in) == 0 || in[0].IsBehind || in[0].Current == nil {
+					return log, false
+				}
+				if end := parse.Instant(in[0].Period.To, d.Zone); end.After(log.Until) {
+					log.Until = end
+				}
+			}
+		}
+	}
+	return log, ok
 }

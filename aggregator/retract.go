@@ -6,151 +6,137 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
-	"strconv"
 
-	"github.com/seqdav/seqdav/fs"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/aggregator/ingest"
+	"github.com/seqdav/seqdav/aggregator/spec"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/fs/view"
 )
 
-// Retract takes a log out of its source, and then out of the reports. It also takes
-// one that is gone already. The log is kept in the folder that it returns, if it was there.
-func (a *Aggregator) Retract(ctx context.Context, path string, progress func(Progress)) (keptIn string, result Result, err error) {
-	name, _ := view.TextName(shareName(path))
-	err = a.withLock(ctx, func(ctx context.Context) error {
-		if keptIn, err = a.takeOut(ctx, name, progress); err != nil {
-			return err
+// A removal takes the log called name out of its sources: for good, or so that the file that has the name now takes its place.
+type removal struct {
+	name    string
+	accepts bool
+
+	made catalog.Retraction
+	kept []string
+}
+
+// apply is an amendment. It records the Retraction and moves the files, before the run commits the ledgers.
+// If it is killed in between, the log is still in the ledger, and the command can be repeated.
+func (r *removal) apply(ctx context.Context, f *facts) error {
+	text, _ := view.TextName(r.name)
+	r.made = catalog.Retraction{Number: 1, Name: text, Accepted: r.accepts, Logs: map[string][]int64{}}
+	var earlier *catalog.Retraction
+	for _, done := range f.retractions {
+		if r.made.Number = done.Number + 1; done.Name == text && !done.Accepted {
+			earlier = done
 		}
-		r, err := a.newRun(Options{Progress: progress})
+	}
+	removals, accepted, err := r.find(f, earlier)
+	var files []string
+	for s, removal := range removals {
+		r.made.Marks, r.made.Logs[s.Name], files = append(r.made.Marks, removal.Marks...), removal.Logs, append(files, removal.Files...)
+	}
+	if err == nil && len(removals) == 0 && !r.accepts {
+		r.made.Marks, err = findInFormat1(ctx, f, text, earlier)
+	}
+	switch isNew := len(removals)+len(r.made.Marks) > 0; {
+	case err != nil:
+		return fmt.Errorf("nothing was changed: %w", err)
+	case !isNew && r.accepts:
+		return fmt.Errorf("%s is not a file that waits to take the place of a log: give its path in the share", r.name)
+	case !isNew && earlier == nil:
+		return fmt.Errorf("%s is not a log of any source, and no report has rows of one of that name: give its path in the share", r.name)
+	case !isNew:
+		return nil // the command is being repeated
+	}
+	slices.Sort(files)
+	files = slices.Compact(files)
+	dir, err := f.w.Catalog.Retract(ctx, &r.made, files)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		r.kept = append(r.kept, path.Join(dir, file))
+	}
+	f.retractions = append(f.retractions, &r.made)
+	for s, removal := range removals {
+		opened := f.sources[s]
+		opened.update(s.Name, opened.Remove(ctx, removal, accepted, opened.scan))
+	}
+	return nil
+}
+
+// find returns what is to go of each source, and the stored name of the file that is accepted, if one is.
+func (r *removal) find(f *facts, earlier *catalog.Retraction) (removals map[*spec.Source]ingest.Removal, accepted string, _ error) {
+	removals = map[*spec.Source]ingest.Removal{}
+	for s, opened := range f.sources {
+		if opened.err != nil {
+			return nil, "", opened.err
+		}
+		var removal ingest.Removal
+		var stored string
+		var err error
+		switch {
+		case opened.scan.Reader == nil:
+		case r.accepts:
+			stored, removal, err = opened.Acceptance(r.name)
+		default:
+			removal, err = opened.Retraction(r.name, earlier)
+		}
 		if err != nil {
-			return err
+			return nil, "", err
 		}
-		r.locked = true
-		result, err = r.refresh(ctx)
-		return errors.Join(err, r.finishRetraction(ctx, name))
-	})
-	return keptIn, result, err
+		if len(removal.Logs)+len(removal.Files) > 0 {
+			removals[s], accepted = removal, cmp.Or(stored, accepted)
+		}
+	}
+	for _, d := range f.w.spec.Datasets {
+		if len(d.Sources) > 0 && f.stored[d].err != nil {
+			return nil, "", fmt.Errorf("%s cannot be looked at: %w", d.Name, f.stored[d].err)
+		}
+	}
+	return removals, accepted, nil
 }
 
-// takeOut records how the partitions know the log called name, and moves its files aside.
-func (a *Aggregator) takeOut(ctx context.Context, name string, progress func(Progress)) (keptIn string, _ error) {
-	var stored []string
-	for _, candidate := range view.StoredNames(name) {
-		file, err := a.store.Stat(ctx, candidate)
-		if err != nil && !fs.Absent(err) {
-			return "", err
-		}
-		if err == nil && !file.IsDir && a.config.IsLog(candidate) {
-			stored = append(stored, candidate)
-		}
-	}
-	r, err := a.newRun(Options{DryRun: true, Progress: progress})
-	if err != nil {
-		return "", err
-	}
-	r.findsAllLost = true
-	if result, err := r.refresh(ctx); len(result.Datasets) == 0 && err != nil {
-		return "", err
-	}
-	// To repeat the command must not reach an older log that had the name, so
-	// one that is gone is looked for only in what has been built since.
-	since := 0
-	for _, done := range r.retractions {
-		if len(stored) == 0 && done.Name == name && len(done.Marks) > 0 {
-			since = done.Number
-		}
-	}
-	marks, err := r.findMarks(name, stored, since)
-	if err != nil {
-		return "", fmt.Errorf("nothing was retracted: %w", err)
-	}
-	if len(stored)+len(marks) == 0 {
-		return "", nil
-	}
-	keptIn, err = a.catalog.Retract(ctx, &reports.Retraction{Number: r.lastRetraction() + 1, Name: name, Marks: marks}, stored)
-	if len(stored) == 0 {
-		keptIn = ""
-	}
-	return keptIn, err
-}
-
-// findMarks returns those of the log that is stored or, if it is gone, of the one log of that name that partitions miss.
-// It leaves out the revisions that are older than the Retraction numbered since.
-func (r *run) findMarks(name string, stored []string, since int) ([]reports.Mark, error) {
-	byLog, present := map[uint64][]reports.Mark{}, uint64(0)
-	for _, d := range r.order {
-		if d.source == nil {
-			continue
-		}
-		if d.failed() {
-			return nil, fmt.Errorf("%s cannot be looked at: %w", d.name, d.err)
-		}
-		for _, log := range d.source.allLogs() {
-			if log.textName == name && log.summary != nil {
-				present = cmp.Or(present, log.summary.FirstRow)
-			}
-		}
-		for _, p := range d.partitions {
-			if p.Current != nil && p.Current.Retractions < since {
+// findInFormat1 returns the marks of a log that was gone before there was a ledger, and so is known only to manifests.
+// To repeat the command must not reach an older log that had the name, so it looks only in what has been built since the earlier one.
+func findInFormat1(ctx context.Context, f *facts, name string, earlier *catalog.Retraction) ([]catalog.Mark, error) {
+	byLog := map[uint64][]catalog.Mark{}
+	for d, dataset := range f.planAll(ctx) {
+		for _, p := range dataset.Partitions {
+			if len(d.Sources) == 0 || p.Current == nil || p.Current.Ledgers != nil || !p.IsFrozen || earlier != nil && p.Current.Retractions < earlier.Number {
 				continue
 			}
-			for _, input := range slices.Concat(p.inputs, p.lost) {
-				if mark := (reports.Mark{Time: p.period.From, FirstRow: input.FirstRow}); input.Name == name && !slices.Contains(byLog[input.Log], mark) {
-					byLog[input.Log] = append(byLog[input.Log], mark)
+			inputs, err := f.w.Catalog.Inputs(ctx, p.Partition)
+			if err != nil {
+				return nil, err
+			}
+			present := f.sources[d.Sources[0]].facts.Logs(p.Period)
+			for _, input := range inputs {
+				if input.Name == name && !slices.ContainsFunc(present, func(log catalog.Input) bool { return log.Log == input.Log && log.Name == name }) {
+					byLog[input.Log] = append(byLog[input.Log], catalog.Mark{Time: p.Period.From, FirstRow: input.FirstRow})
 				}
 			}
 		}
 	}
-	switch {
-	case len(stored) > 0:
-		return byLog[present], nil
-	case len(byLog) == 0 && since > 0:
-		return nil, nil // the command is being repeated
-	case len(byLog) == 0:
-		return nil, fmt.Errorf("%s is not a log of any source, and no report misses one of that name: give its path in the share", name)
-	case len(byLog) > 1:
+	if len(byLog) > 1 {
 		return nil, fmt.Errorf("%d logs that are gone were called %s: restore the bad one first, or rebuild its time with --accept-loss", len(byLog), name)
 	}
-	return slices.Collect(maps.Values(byLog))[0], nil
+	return slices.Concat(slices.Collect(maps.Values(byLog))...), nil
 }
 
-// finishRetraction removes the log's bad rows, and names the partitions that a rollback keeps its rows in.
-func (r *run) finishRetraction(ctx context.Context, name string) (err error) {
-	for source := range r.config.Sources {
-		if removeErr := r.store.Remove(ctx, rejectsTable(source, name)); !fs.Absent(removeErr) {
-			err = errors.Join(err, removeErr)
-		}
-	}
-	for _, d := range r.order {
-		for _, p := range d.partitions {
-			if p.state == reports.Held && len(r.retractedFrom(p)) > 0 {
-				err = errors.Join(err, fmt.Errorf("%s may keep retracted rows until it is released", p.Dir))
+// findHeld names the partitions that a rollback keeps the log's rows in.
+func (r *removal) findHeld(all plans) (err error) {
+	for d, dataset := range all {
+		for _, p := range dataset.Partitions {
+			if p.Status.State == catalog.Held && len(d.Sources) > 0 && slices.ContainsFunc(r.made.Marks, func(m catalog.Mark) bool { return p.Period.Holds(m.Time) }) {
+				err = errors.Join(err, fmt.Errorf("%s may keep the log's rows until it is released", p.Dir))
 			}
 		}
 	}
 	return err
-}
-
-func (r *run) lastRetraction() int {
-	if len(r.retractions) == 0 {
-		return 0
-	}
-	return r.retractions[len(r.retractions)-1].Number
-}
-
-// retractedFrom returns stand-ins for the inputs that p's current revision may lose.
-// Those of one Retraction have the same name, so that it excuses only one.
-func (r *run) retractedFrom(p *partition) (inputs []reports.Input) {
-	for _, retraction := range r.retractions {
-		if retraction.Number <= p.Current.Retractions {
-			continue
-		}
-		for _, mark := range retraction.Marks {
-			if p.period.holds(mark.Time) {
-				inputs = append(inputs, reports.Input{Name: strconv.Itoa(retraction.Number), FirstRow: mark.FirstRow})
-			}
-		}
-	}
-	return inputs
 }

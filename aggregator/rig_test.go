@@ -13,6 +13,7 @@ import (
 
 	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/duckdb"
+	"github.com/seqdav/seqdav/aggregator/spec"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/reports"
 	"github.com/seqdav/seqdav/fs/storetest"
@@ -84,7 +85,7 @@ func (r *rig) aggregator() *aggregator.Aggregator {
 }
 
 func (r *rig) open() (*aggregator.Aggregator, error) {
-	config := aggregator.DefaultConfig()
+	config := spec.DefaultConfig()
 	if err := yaml.Unmarshal([]byte(r.config), &config); err != nil {
 		return nil, err
 	}
@@ -97,7 +98,7 @@ func (r *rig) open() (*aggregator.Aggregator, error) {
 		}
 		return nil
 	}}
-	return aggregator.New(config, hooked, r.cache, aggregator.Engines{Embedded: duckdb.Options{SpillDir: r.cache + "-spill"}.Open})
+	return aggregator.New(config, hooked, r.cache, aggregator.Engines{Embedded: duckdb.Options{SpillDir: r.cache + "-spill"}})
 }
 
 func (r *rig) try(opts aggregator.Options) (aggregator.Result, error) {
@@ -148,11 +149,11 @@ func (r *rig) want(name, want string) {
 
 func (r *rig) wantStates(dataset string, want ...string) {
 	r.t.Helper()
-	table, err := r.read(dataset + "/_partitions.tsv")
+	table, err := fs.ReadFile(r.t.Context(), r.tree, "reports/"+dataset+"/_partitions.tsv")
 	check(r.t, err)
 	var got []string
-	for _, line := range strings.Split(strings.TrimSuffix(table, "|"), "|")[1:] {
-		got = append(got, line[strings.LastIndex(line, " ")+1:])
+	for _, line := range strings.Split(strings.TrimSuffix(string(table), "\n"), "\n")[1:] {
+		got = append(got, strings.Split(line, "\t")[4])
 	}
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		r.t.Fatalf("the partitions of %s are %v, want %v", dataset, got, want)

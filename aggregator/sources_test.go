@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/aggregator/engine"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/storetest"
 )
@@ -136,7 +137,7 @@ datasets:
 		t.Errorf("the report differs from the log: %v", err)
 	}
 	r.put("logs/b", "2026-03-02 05:00:00\t1\tc\t1\ttrue\n")
-	if grown := r.runWith(aggregator.Options{Datasets: []string{"words", "ints"}}, 2).Grown; grown != 2 {
+	if grown := r.runWith(aggregator.Options{Datasets: []string{"words", "ints"}}, 2).Paths[engine.Merged]; grown != 2 {
 		t.Errorf("%d were added to", grown)
 	}
 	r.want("words.txt", "period n total|02 00:00 3 520001|")

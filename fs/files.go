@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"time"
 )
 
 type incidentalKey struct{}
@@ -138,4 +139,12 @@ func copyFolder(ctx context.Context, s Store, from, to string) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// Latest returns the later of two dates.
+func Latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }

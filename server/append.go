@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
@@ -16,9 +17,11 @@ import (
 
 // A waitingAppend is a request whose body has all arrived.
 type waitingAppend struct {
-	r       *http.Request
-	content io.Reader
-	size    int64
+	r         *http.Request
+	content   io.Reader
+	size      int64
+	firstLine []byte // as much of it as is in memory
+	endsLine  bool
 
 	// The rest is set by whichever request writes it.
 	info    fs.Info
@@ -64,7 +67,7 @@ func (s *Server) patch(w http.ResponseWriter, r *http.Request, name string) erro
 	if err := s.mayWrite(r, name, filling(name)); err != nil {
 		return err
 	}
-	if text, rank := view.TextName(name); rank > 0 && (s.IsLog(name) || onlyDrops(r.Context(), name)) {
+	if text, rank := view.TextName(name); rank > 0 && (s.Logs.IsLog(name) || onlyDrops(r.Context(), name)) {
 		return refuse(http.StatusConflict, "that would spoil a compressed log: append to %s", text)
 	}
 	body := &spool{server: s, ctx: r.Context(), name: name}
@@ -76,7 +79,7 @@ func (s *Server) patch(w http.ResponseWriter, r *http.Request, name string) erro
 	if err != nil {
 		return err
 	}
-	a := &waitingAppend{r: r, content: content, size: body.size}
+	a := &waitingAppend{r: r, content: content, size: body.size, firstLine: body.firstLine(), endsLine: body.last == '\n'}
 	if hasConditions(r) || r.Header["If"] != nil {
 		// Its conditions must see what came just before it.
 		s.writeBatch(name, func() []*waitingAppend { return []*waitingAppend{a} })
@@ -102,20 +105,57 @@ func (s *Server) writeBatch(name string, take func() []*waitingAppend) {
 	leave, _ := s.writes.enter(ctx, name)
 	defer leave()
 	var allowed []*waitingAppend
-	var contents []io.Reader
-	var size int64
 	for _, a := range take() {
 		if a.err = cmp.Or(s.mayWrite(a.r, name, filling(name)), s.checkAppend(a.r, name)); a.err == nil {
-			allowed, contents, size = append(allowed, a), append(contents, a.content), size+a.size
+			allowed = append(allowed, a)
 		}
 	}
-	if len(allowed) == 0 {
-		return
+	// What follows half a line of a log has to see that line in the store.
+	for isLog := s.Logs.IsLog(name); len(allowed) > 0; {
+		count := len(allowed)
+		if half := slices.IndexFunc(allowed, func(a *waitingAppend) bool { return isLog && !a.endsLine }); half >= 0 {
+			count = half + 1
+		}
+		s.writeTogether(ctx, name, isLog, allowed[:count])
+		allowed = allowed[count:]
 	}
-	info, existed, err := s.appendTo(ctx, name, io.MultiReader(contents...), size)
-	for i, a := range allowed {
+}
+
+func (s *Server) writeTogether(ctx context.Context, name string, isLog bool, appends []*waitingAppend) {
+	var lineFeed string
+	var info fs.Info
+	var existed bool
+	var err error
+	if isLog {
+		lineFeed, err = s.missingLineFeed(ctx, name, appends[0].firstLine)
+	}
+	contents, size := []io.Reader{strings.NewReader(lineFeed)}, int64(len(lineFeed))
+	for _, a := range appends {
+		contents, size = append(contents, a.content), size+a.size
+	}
+	if err == nil {
+		info, existed, err = s.appendTo(ctx, name, io.MultiReader(contents...), size)
+	}
+	for i, a := range appends {
 		a.info, a.existed, a.err = info, existed || i > 0, err
 	}
+}
+
+// missingLineFeed returns one if a log's last row has none, and line is another row.
+func (s *Server) missingLineFeed(ctx context.Context, name string, line []byte) (string, error) {
+	log, err := s.Tree.Open(fs.Incidental(ctx), name)
+	if err != nil {
+		return "", nil // the append says why, unless it makes the log
+	}
+	defer log.Close()
+	text, last := io.NewSectionReader(log, 0, log.Info().Size), make([]byte, 1)
+	if n, _ := text.ReadAt(last, text.Size()-1); n == 0 || last[0] == '\n' {
+		return "", nil
+	}
+	if needed, err := s.Logs.NeedsLineFeed(ctx, name, text, line); !needed {
+		return "", err
+	}
+	return "\n", nil
 }
 
 // checkAppend refuses an append to a joined view that the caller may not read, since it would make a file of that text.

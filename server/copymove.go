@@ -52,7 +52,7 @@ func (s *Server) renameOnto(r *http.Request, from, to string) (status int, err e
 	if err != nil {
 		return 0, err
 	}
-	if err := s.checkGrowth(r.Context(), from, to); err != nil {
+	if err := s.makeWay(r.Context(), from, to); err != nil {
 		return 0, err
 	}
 	if err := s.inParent(r.Context(), to, func() error { return s.Stored.Rename(r.Context(), from, to) }); err != nil {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/seqdav/seqdav/auth"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/server/state"
 )
 
@@ -58,7 +58,7 @@ func (s *Server) proppatch(w http.ResponseWriter, r *http.Request, name string) 
 		if err != nil {
 			return err
 		}
-		if info.IsView() || reports.Contains(name) {
+		if info.IsView() || catalog.Contains(name) {
 			for i := range updates {
 				updates[i].status = http.StatusForbidden
 			}

@@ -20,7 +20,7 @@ func (s *Server) put(w http.ResponseWriter, r *http.Request, name string) error 
 	}
 	// A log has to be read back before it may replace another.
 	saveAs := name
-	if s.IsLog(name) || onlyDrops(ctx, name) {
+	if s.Logs.IsLog(name) || onlyDrops(ctx, name) {
 		saveAs = fs.TempName(name)
 		defer s.discard(ctx, saveAs)
 	}
@@ -52,7 +52,7 @@ func (s *Server) put(w http.ResponseWriter, r *http.Request, name string) error 
 }
 
 func (s *Server) replaceLog(ctx context.Context, upload, name string) (fs.Info, error) {
-	if err := s.checkGrowth(ctx, upload, name); err != nil {
+	if err := s.makeWay(ctx, upload, name); err != nil {
 		return fs.Info{}, err
 	}
 	if err := s.Stored.Rename(ctx, upload, name); err != nil {

@@ -13,8 +13,11 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/seqdav/seqdav/aggregator/ingest"
+	"github.com/seqdav/seqdav/aggregator/spec"
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/fs/pieces"
 	"github.com/seqdav/seqdav/fs/reports"
 	"github.com/seqdav/seqdav/fs/rules"
@@ -64,7 +67,11 @@ func (r *rig) restart() {
 	tree := pieces.New(reports.New(views, nil), r.rules)
 	opts := r.options
 	opts.Tree, opts.Stored, opts.State, opts.Rules = tree, hooked, db, r.rules
-	opts.IsLog = func(name string) bool { return strings.HasPrefix(name, "logs/") }
+	config := spec.DefaultConfig()
+	config.Sources = map[string]spec.SourceConfig{"ad": {Files: "logs/**", Time: "ts", Columns: spec.Columns{{Name: "ts", Type: "timestamp"}, {Name: "n", Type: "int"}}}}
+	compiled, err := spec.Compile(config)
+	check(r.t, err)
+	opts.Logs = ingest.Uploads{Spec: compiled, Store: hooked, Catalog: catalog.New(hooked, "")}
 	s := httptest.NewUnstartedServer(server.New(opts))
 	s.Config.ConnContext = func(ctx context.Context, _ net.Conn) context.Context { return auth.WithConnection(ctx) }
 	s.Start()

@@ -9,8 +9,8 @@ import (
 
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/fs/pieces"
-	"github.com/seqdav/seqdav/fs/reports"
 	"github.com/seqdav/seqdav/fs/view"
 	"github.com/seqdav/seqdav/server/state"
 )
@@ -28,9 +28,12 @@ func mayOnFile(caller *auth.Caller, rights auth.Rights, name string) bool {
 }
 
 // MayReadFile reports whether a caller may read the stored file called name.
-// What the reports keep of a log takes the right to that log too.
+// What the reports keep of a log takes the right to that log too. A ledger or a segment may be of any, and so takes the right to all.
 func MayReadFile(caller *auth.Caller, name string) bool {
-	log, quotesLog := reports.QuotedLog(name)
+	if catalog.HoldsRows(name) {
+		return caller.May(auth.Read, ".")
+	}
+	log, quotesLog := catalog.QuotedLog(name)
 	return mayOnFile(caller, auth.Read, name) && (!quotesLog || mayOnFile(caller, auth.Read, log))
 }
 
@@ -45,7 +48,7 @@ func MayRead(caller *auth.Caller, name string, info fs.Info) bool {
 			name = whole
 		}
 		return MayReadFile(caller, name) || MayReadFile(caller, info.Origin)
-	case info.IsDir && reports.MayQuoteLogs(name):
+	case info.IsDir && catalog.MayQuoteLogs(name):
 		return caller.May(auth.Read, ".")
 	case info.IsDir:
 		return caller.May(auth.Read, name)
@@ -60,7 +63,7 @@ func maySee(caller *auth.Caller, name string, info fs.Info, others auth.Rights) 
 		return name == "." || caller.MayReach(auth.Read|auth.Write, name)
 	}
 	// The names of pieces are hashes of their text.
-	return MayRead(caller, name, info) || (!info.IsView() || !strings.Contains(name, pieces.Suffix)) && !reports.Contains(name) && mayOnFile(caller, others, name)
+	return MayRead(caller, name, info) || (!info.IsView() || !strings.Contains(name, pieces.Suffix)) && !catalog.Contains(name) && mayOnFile(caller, others, name)
 }
 
 // checkSight refuses a read of a name that the caller may not know of, whether or not it exists.

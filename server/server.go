@@ -29,8 +29,7 @@ type Options struct {
 	Stored fs.Store
 	State  *state.DB
 	Rules  rules.List
-	// IsLog reports whether a stored name belongs to a source, and so may only grow.
-	IsLog func(name string) bool
+	Logs   Logs
 	// Own, if set, serves what is under /-/ beside the health check and the page's files.
 	Own http.Handler
 	// Gate signs requests in. Without one, anyone who asks for a loopback host may do anything.

@@ -18,6 +18,7 @@ type spool struct {
 	name   string
 
 	size   int64
+	last   byte
 	memory bytes.Buffer
 	temp   string
 	writer fs.Writer
@@ -25,6 +26,9 @@ type spool struct {
 }
 
 func (p *spool) Write(data []byte) (n int, err error) {
+	if len(data) > 0 {
+		p.last = data[len(data)-1]
+	}
 	if p.size += int64(len(data)); p.size <= maxInMemory {
 		return p.memory.Write(data)
 	}
@@ -35,6 +39,13 @@ func (p *spool) Write(data []byte) (n int, err error) {
 		}
 	}
 	return p.writer.Write(data)
+}
+
+func (p *spool) firstLine() []byte {
+	for line := range bytes.Lines(p.memory.Bytes()) {
+		return line
+	}
+	return nil
 }
 
 func (p *spool) open() (_ io.Reader, err error) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/server/state"
 )
 
@@ -44,8 +44,8 @@ func (s *Server) mayWrite(r *http.Request, target string, changes ...change) err
 		case c.kind < ofContent:
 		case c.name == ".":
 			return refuse(http.StatusForbidden, "the root of the share cannot be replaced or removed")
-		case reports.Contains(c.name):
-			return refuse(http.StatusForbidden, "only the aggregator writes under /%s/", reports.Dir)
+		case catalog.Contains(c.name):
+			return refuse(http.StatusForbidden, "only the aggregator writes under /%s/", catalog.Dir)
 		}
 		found, err := s.guards(r.Context(), c)
 		if err != nil {

@@ -1,99 +1,92 @@
-// Package columns parses each version of a file once, into Parquet in the cache,
-// so that all datasets share that work.
+// Package columns keeps rows as Parquet: the segments that logs are parsed into, and a cache
+// on the local disk, from which DuckDB reads those and all other rows.
 package columns
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/seqdav/seqdav/aggregator/parse"
-	"github.com/seqdav/seqdav/codecs"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/memofile"
 )
 
-// Format is part of every key. Change it when a file would be parsed or kept differently.
-const Format = "columns 3"
+// Format is part of every key. Change it when a file would be parsed or cached differently.
+const Format = "columns 4"
 
 const (
-	parquetSuffix = ".parquet"
-	rejectsSuffix = ".rejects"
-
-	// idleLimit is how long rows are kept after their last use. A summary is small, and stays.
-	idleLimit = 36 * time.Hour
-	// busyLimit is how long any are kept, since the next run or a query may want what this run did not.
-	busyLimit = 30 * time.Minute
+	// idleLimit is how long rows are cached after their last use.
+	idleLimit     = 36 * time.Hour
+	pendingPrefix = "pending-"
 )
 
-// A File is one version of a stored file of rows, plain or compressed.
-type File struct {
-	Name    string
-	Version string
-	Size    int64
-	Layout  codecs.Layout
-	Format  *parse.Format
-}
-
-// A Cache serves one run of the aggregator. It is safe for concurrent use, and
-// its folder may be deleted at any time.
+// A Cache serves one run or query. It is safe for concurrent use, and its folder may be deleted between runs.
 type Cache struct {
 	store     fs.Store
 	dir       string
-	summaries *memofile.Map[*Summary]
-	parsing   singleflight.Group
-	formats   sync.Map // the digest of each *parse.Format
-	used      sync.Map // keys of the entries that Sweep must keep
-	checked   sync.Map // paths of the Parquet files whose checksum is right
+	inUse     *flock.Flock          // shared by all who have the folder open, in any process
+	checksums *memofile.Map[uint32] // of the files that were parsed, by key
+	filling   singleflight.Group
+	checked   sync.Map // paths whose checksum is right
+	staged    sync.Map // keys
 }
 
-// New returns a Cache in dir for the files of a Store that has no views. The caller must Save it.
-func New(stored fs.Store, dir string) *Cache {
-	return &Cache{store: stored, dir: filepath.Join(dir, "rows"), summaries: memofile.New[*Summary](filepath.Join(dir, "summaries"), Format)}
-}
-
-// Save keeps the summaries for later runs.
-func (c *Cache) Save() { c.summaries.Save() }
-
-func (c *Cache) key(f File) string {
-	format, known := c.formats.Load(f.Format)
-	if !known {
-		format, _ = c.formats.LoadOrStore(f.Format, fs.Digest(Format, f.Format.String()))
+// Open returns a Cache in dir for the files of a Store that has no views. The caller must close it.
+func Open(stored fs.Store, dir string) *Cache {
+	c := &Cache{store: stored, dir: filepath.Join(dir, "rows"), checksums: memofile.New[uint32](filepath.Join(dir, "summaries"), Format)}
+	c.inUse = flock.New(c.dir + ".lock")
+	if os.MkdirAll(c.dir, 0o700) == nil { // or else the first write says why
+		_ = c.inUse.RLock() // where there are no locks, Sweep gets none either
 	}
-	key := fs.Digest(format.(string), f.Name, f.Version, f.Layout.String())
-	c.used.Store(key, true)
-	return key
+	return c
 }
 
-func (c *Cache) path(f File, suffix string) string { return filepath.Join(c.dir, c.key(f)+suffix) }
+// Dir returns the folder that it was opened in, where others may keep files too.
+func (c *Cache) Dir() string { return filepath.Dir(c.dir) }
 
-// Summary describes f or, if that has been replaced and is not cached, a later version.
-func (c *Cache) Summary(ctx context.Context, f File) (*Summary, error) {
-	if summary, known := c.Known(f); known {
-		return summary, nil
+// Close keeps what has been learnt for later runs.
+func (c *Cache) Close() {
+	for key := range c.staged.Range {
+		_ = os.Remove(filepath.Join(c.dir, key.(string))) // or else it is swept up
 	}
-	return c.parse(ctx, f)
+	c.checksums.Save()
+	_ = c.inUse.Close()
 }
 
-// Known returns the Summary of f, if that is cached.
-func (c *Cache) Known(f File) (*Summary, bool) { return c.summaries.Get(c.key(f)) }
+func key(f File) string {
+	if f.Format.Kind == parse.Segment {
+		return path.Base(f.Name)
+	}
+	return fs.Digest(Format, f.Format.String(), f.Name, f.Version, f.Layout.String()) + ".parsed"
+}
 
 // Parquet returns the path of a Parquet file of the good rows of f.
 func (c *Cache) Parquet(ctx context.Context, f File) (string, error) {
-	path := c.path(f, parquetSuffix)
-	_, err, _ := c.parsing.Do(path, func() (any, error) {
+	key := key(f)
+	path := filepath.Join(c.dir, key)
+	_, err, _ := c.filling.Do(path, func() (any, error) {
 		if _, checked := c.checked.Load(path); checked && exists(path) {
 			return nil, nil
 		}
-		if summary, known := c.Known(f); !known || !hasChecksum(path, summary.Checksum) {
-			return nil, c.parseAgain(ctx, f)
+		want, known := f.CRC32C, true
+		if f.Format.Kind != parse.Segment {
+			want, known = c.checksums.Get(key)
+		}
+		if !known || !hasChecksum(path, want) {
+			return nil, c.fill(ctx, f)
 		}
 		c.checked.Store(path, true)
 		return nil, os.Chtimes(path, time.Time{}, time.Now())
@@ -101,50 +94,117 @@ func (c *Cache) Parquet(ctx context.Context, f File) (string, error) {
 	return path, err
 }
 
-// Rejects opens a table of the bad rows of f: file, line and reason.
-func (c *Cache) Rejects(ctx context.Context, f File) (*os.File, error) {
-	path := c.path(f, rejectsSuffix)
-	if !exists(path) {
-		if err := c.parseAgain(ctx, f); err != nil {
-			return nil, err
-		}
+func (c *Cache) fill(ctx context.Context, f File) error {
+	isSegment := f.Format.Kind == parse.Segment
+	stored, err := c.store.Open(fs.Incidental(ctx), f.Name)
+	if err == nil {
+		defer stored.Close()
 	}
-	return os.Open(path)
+	switch {
+	case fs.Absent(err), err == nil && !isSegment && stored.Info().Version != f.Version:
+		return &os.PathError{Op: "read", Path: f.Name, Err: fs.ErrChanged}
+	case err != nil:
+		return err
+	case isSegment:
+		return c.Put(f, func(w io.Writer) error { return fs.WriteAll(ctx, w, stored) })
+	}
+	return c.PutRows(f, func(add func(*parse.Row) error) error { return ReadGoodRows(ctx, f, stored, add) })
 }
 
-// parseAgain is parse for just the version that f names.
-func (c *Cache) parseAgain(ctx context.Context, f File) error {
-	summary, err := c.parse(ctx, f)
-	if fs.Absent(err) || err == nil && summary.Version != f.Version {
-		return &os.PathError{Op: "read", Path: f.Name, Err: fs.ErrChanged}
+// PutRows caches the rows of a file that the caller parses.
+func (c *Cache) PutRows(f File, produce func(add func(*parse.Row) error) error) error {
+	return c.Put(f, func(w io.Writer) error {
+		rows := NewWriter(w, f.Format.Columns)
+		if err := produce(func(row *parse.Row) error { return rows.Add(row.Values) }); err != nil {
+			return err
+		}
+		return rows.Close()
+	})
+}
+
+// Put caches the Parquet file for f.
+func (c *Cache) Put(f File, write func(io.Writer) error) error {
+	temp, err := c.Temp()
+	if err != nil {
+		return err
 	}
+	defer os.RemoveAll(temp.Name())
+	hash := crc32.New(castagnoli)
+	if err := errors.Join(write(io.MultiWriter(temp, hash)), temp.Close()); err != nil {
+		return err
+	}
+	if f.Format.Kind != parse.Segment {
+		c.checksums.Put(key(f), hash.Sum32())
+	} else if hash.Sum32() != f.CRC32C {
+		return damaged(f)
+	}
+	path := filepath.Join(c.dir, key(f))
+	c.checked.Store(path, true)
+	return os.Rename(temp.Name(), path)
+}
+
+// PutSegment caches one that has just been made. It may be stored later, by Upload.
+func (c *Cache) PutSegment(f File, content []byte) error {
+	return c.Put(f, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// Stage is PutSegment for one that no other process knows of. Close removes it, unless it has been uploaded.
+func (c *Cache) Stage(f File, content []byte) error {
+	c.staged.Store(key(f), true)
+	return c.PutSegment(f, content)
+}
+
+// Upload stores a segment that is in the cache, in a folder that exists.
+func (c *Cache) Upload(ctx context.Context, f File) error {
+	path, err := c.Parquet(ctx, f)
+	if err != nil {
+		return err
+	}
+	cached, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer cached.Close()
+	c.staged.Delete(key(f))
+	_, err = fs.Save(ctx, c.store, f.Name, func(w io.Writer) error {
+		_, err := io.Copy(w, cached)
+		return err
+	})
 	return err
 }
 
-// Sweep removes what this Cache has not been asked for, and rows that have long been idle.
-func (c *Cache) Sweep() {
+func damaged(f File) error {
+	return &parse.FileError{Reason: fmt.Sprintf("%s is damaged: restore it, or delete it to have its rows read again", f.Name)}
+}
+
+// Temp makes a file that Sweep removes if the caller does not.
+func (c *Cache) Temp() (*os.File, error) {
+	if err := os.MkdirAll(c.dir, 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(filepath.Join(c.dir, pendingPrefix+rand.Text()), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+}
+
+// Sweep removes rows that have long been idle, segments that are not live, and what a killed process
+// was writing. It does nothing while another has the Cache open. Only Close may follow it.
+func (c *Cache) Sweep(isLive func(segment string) bool) {
+	_ = c.inUse.Unlock()
+	if alone, _ := c.inUse.TryLock(); !alone {
+		return
+	}
 	entries, _ := os.ReadDir(c.dir) // what is not removed now will be next time
-	c.sweepPending(entries)
 	left := map[string]bool{}
-	isUsed := func(key string) bool {
-		_, used := c.used.Load(key)
-		return used
-	}
 	for _, entry := range entries {
-		key, _, _ := strings.Cut(entry.Name(), ".")
-		limit := busyLimit
-		if isUsed(key) {
-			if limit = idleLimit; strings.HasSuffix(entry.Name(), rejectsSuffix) {
-				continue
-			}
-		}
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > limit {
+		info, err := entry.Info()
+		isWanted := strings.HasSuffix(entry.Name(), ".parsed") || isLive(entry.Name())
+		if left[entry.Name()] = isWanted && err == nil && time.Since(info.ModTime()) < idleLimit; !left[entry.Name()] {
 			_ = os.Remove(filepath.Join(c.dir, entry.Name()))
-		} else {
-			left[key] = true
 		}
 	}
-	c.summaries.Keep(func(key string) bool { return left[key] || isUsed(key) })
+	c.checksums.Keep(func(key string) bool { return left[key] })
 }
 
 func exists(path string) bool {
@@ -158,7 +218,6 @@ func hasChecksum(path string, want uint32) bool {
 		return false
 	}
 	defer f.Close()
-	hash := crc32.NewIEEE()
-	_, err = io.Copy(hash, f)
-	return err == nil && hash.Sum32() == want
+	got, err := checksum(f)
+	return err == nil && got == want
 }

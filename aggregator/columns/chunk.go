@@ -5,6 +5,8 @@ import (
 	"math"
 	"sync"
 
+	"github.com/parquet-go/parquet-go/encoding/delta"
+	"github.com/parquet-go/parquet-go/encoding/plain"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -23,6 +25,7 @@ type chunk struct {
 	count   int    // of the values that are present
 	plain   []byte // the values or, if there is a dictionary, its words
 
+	ints        []int64 // the values, if they are of that kind
 	least, most int64
 
 	words     []string
@@ -44,7 +47,7 @@ func (c *chunk) reset() {
 	clear(c.indexOf)
 	*c = chunk{
 		kind: c.kind, least: math.MaxInt64, most: math.MinInt64,
-		present: c.present[:0], plain: c.plain[:0], words: c.words[:0], indexOf: c.indexOf, indexes: c.indexes[:0],
+		present: c.present[:0], plain: c.plain[:0], ints: c.ints[:0], words: c.words[:0], indexOf: c.indexOf, indexes: c.indexes[:0],
 	}
 }
 
@@ -71,7 +74,7 @@ func (c *chunk) add(v *parse.Value) {
 }
 
 func (c *chunk) addInt64(n int64) {
-	c.plain, c.least, c.most = binary.LittleEndian.AppendUint64(c.plain, uint64(n)), min(c.least, n), max(c.most, n)
+	c.ints, c.least, c.most = append(c.ints, n), min(c.least, n), max(c.most, n)
 }
 
 func (c *chunk) addBit(bit byte) {
@@ -121,10 +124,20 @@ func (c *chunk) levels() []byte {
 	return append(binary.LittleEndian.AppendUint32(nil, uint32(len(encoded))), encoded...)
 }
 
-func (c *chunk) values() []byte {
-	if !c.usesDictionary() {
-		return c.plain
+// widestDelta is the widest range of integers that is worth encoding as differences.
+const widestDelta = 1 << 52
+
+// values returns them encoded. With compress, integers are packed, which is many times as quick to read as any codec.
+func (c *chunk) values(compress bool) ([]byte, format.Encoding) {
+	switch {
+	case c.usesDictionary():
+		encoded, _ := new(rle.DictionaryEncoding).EncodeInt32(nil, c.indexes) // it works the width out itself
+		return encoded, format.RLEDictionary
+	case compress && len(c.ints) > 0 && uint64(c.most-c.least) < widestDelta:
+		c.plain, _ = new(delta.BinaryPackedEncoding).EncodeInt64(c.plain, c.ints) // it cannot fail
+		return c.plain, format.DeltaBinaryPacked
+	case c.kind == format.Int64:
+		c.plain, _ = new(plain.Encoding).EncodeInt64(c.plain, c.ints) // likewise
 	}
-	encoded, _ := new(rle.DictionaryEncoding).EncodeInt32(nil, c.indexes) // it works the width out itself
-	return encoded
+	return c.plain, format.Plain
 }

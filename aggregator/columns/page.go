@@ -5,9 +5,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"os"
 	"slices"
 
+	"github.com/parquet-go/parquet-go/encoding/delta"
+	"github.com/parquet-go/parquet-go/encoding/plain"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -15,19 +16,18 @@ import (
 
 // A page is a chunk that has been read back. It trusts the file, whose checksum has been checked.
 type page struct {
-	stored  []byte
-	present []byte   // for each row, or empty if none is NULL
-	plain   []byte   // the values, or the dictionary
-	texts   [][]byte // those of plain, if they are texts
-	indexes []int32  // empty if there is no dictionary
+	stored, unpacked []byte
+	present          []byte   // for each row, or empty if none is NULL
+	plain            []byte   // the values, or the dictionary
+	ints             []int64  // those of plain, if they are of that kind
+	texts            [][]byte // those of plain, if they are texts
+	indexes          []int32  // empty if there is no dictionary
 }
 
-func readFooter(f *os.File) (footer format.FileMetaData, _ error) {
+func readFooter(f io.ReaderAt, fileSize int64) (footer format.FileMetaData, _ error) {
 	var size [4]byte
-	end, err := f.Seek(-8, io.SeekEnd)
-	if err == nil {
-		_, err = f.ReadAt(size[:], end)
-	}
+	end := fileSize - 8
+	_, err := f.ReadAt(size[:], end)
 	encoded := make([]byte, binary.LittleEndian.Uint32(size[:]))
 	if err == nil {
 		_, err = f.ReadAt(encoded, end-int64(len(encoded)))
@@ -45,7 +45,7 @@ func pageBody(stored []byte) ([]byte, error) {
 	return stored[len(stored)-int(header.CompressedPageSize):], err
 }
 
-func (p *page) read(f *os.File, meta *format.ColumnMetaData) error {
+func (p *page) read(f io.ReaderAt, meta *format.ColumnMetaData) error {
 	start := meta.DataPageOffset
 	if meta.DictionaryPageOffset > 0 {
 		start = meta.DictionaryPageOffset
@@ -55,6 +55,10 @@ func (p *page) read(f *os.File, meta *format.ColumnMetaData) error {
 		return err
 	}
 	data, err := pageBody(p.stored[meta.DataPageOffset-start:])
+	if err == nil && meta.Codec == format.Zstd {
+		p.unpacked, err = zstdDecoder().DecodeAll(data, p.unpacked[:0])
+		data = p.unpacked
+	}
 	if err != nil {
 		return err
 	}
@@ -68,11 +72,29 @@ func (p *page) read(f *os.File, meta *format.ColumnMetaData) error {
 		p.indexes, indexesErr = new(rle.DictionaryEncoding).DecodeInt32(p.indexes, p.plain)
 		p.plain, err = pageBody(p.stored[:meta.DataPageOffset-start])
 	}
+	if meta.Encoding[0] == format.DeltaBinaryPacked {
+		p.ints, err = new(delta.BinaryPackedEncoding).DecodeInt64(p.ints, p.plain)
+	} else if meta.Type == format.Int64 {
+		p.ints, err = new(plain.Encoding).DecodeInt64(p.ints, p.plain)
+	}
 	for rest := p.plain; meta.Type == format.ByteArray && len(rest) > 0 && err == nil; {
 		end := 4 + binary.LittleEndian.Uint32(rest)
 		p.texts, rest = append(p.texts, rest[4:end]), rest[end:]
 	}
 	return errors.Join(err, levelsErr, indexesErr)
+}
+
+func (p *page) text(place int32) []byte {
+	if len(p.indexes) > 0 {
+		place = p.indexes[place]
+	}
+	return p.texts[place]
+}
+
+func (p *page) bit(place int32) byte { return p.plain[place/8] >> (place % 8) & 1 }
+
+func (p *page) days(place int32) int64 {
+	return int64(int32(binary.LittleEndian.Uint32(p.plain[4*place:])))
 }
 
 // placesOf appends where each of some rows, in rising order, is among the values, or -1 for NULL.
@@ -108,9 +130,9 @@ func (c *chunk) addFrom(p *page, places []int32) {
 				own[word] = c.indexes[len(c.indexes)-1]
 			}
 		case format.Int64:
-			c.addInt64(int64At(p.plain, place))
+			c.addInt64(p.ints[place])
 		case format.Boolean:
-			c.addBit(p.plain[place/8] >> (place % 8) & 1)
+			c.addBit(p.bit(place))
 		default:
 			width := fixedWidths[c.kind]
 			c.plain = append(c.plain, p.plain[place*width:][:width]...)

@@ -5,13 +5,15 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/seqdav/seqdav/aggregator/parse"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 const (
@@ -32,36 +34,38 @@ func FieldList(count int) string {
 }
 
 var parquetTypes = map[string]format.SchemaElement{
-	parse.Timestamp: {Type: thrift.New(format.Int64), ConvertedType: thrift.New(deprecated.TimestampMicros)},
-	parse.Date:      {Type: thrift.New(format.Int32), ConvertedType: thrift.New(deprecated.Date)},
-	parse.Text:      {Type: thrift.New(format.ByteArray), ConvertedType: thrift.New(deprecated.UTF8)},
-	parse.Int:       {Type: thrift.New(format.Int64)},
-	parse.Float:     {Type: thrift.New(format.Double)},
-	parse.Bool:      {Type: thrift.New(format.Boolean)},
-	parse.Decimal: {
+	table.Timestamp: {Type: thrift.New(format.Int64), ConvertedType: thrift.New(deprecated.TimestampMicros)},
+	table.Date:      {Type: thrift.New(format.Int32), ConvertedType: thrift.New(deprecated.Date)},
+	table.Text:      {Type: thrift.New(format.ByteArray), ConvertedType: thrift.New(deprecated.UTF8)},
+	table.Int:       {Type: thrift.New(format.Int64)},
+	table.Float:     {Type: thrift.New(format.Double)},
+	table.Bool:      {Type: thrift.New(format.Boolean)},
+	table.Decimal: {
 		Type: thrift.New(format.FixedLenByteArray), TypeLength: thrift.New[int32](16), ConvertedType: thrift.New(deprecated.Decimal),
-		Scale: thrift.New[int32](parse.DecimalScale), Precision: thrift.New[int32](parse.DecimalDigits),
+		Scale: thrift.New[int32](table.DecimalScale), Precision: thrift.New[int32](table.DecimalDigits),
 	},
 }
 
-// A Writer writes rows as Parquet, with no compression, and one page for each column
+// A Writer writes rows as Parquet, with one page for each column
 // of a row group. The library's own writer takes longer than all of the parsing.
 type Writer struct {
-	w          io.Writer
-	offset     int64
-	err        error
-	footer     format.FileMetaData
-	chunks     []*chunk
-	inGroup    int // rows
-	groupBytes int // the size at which a group is written
+	w            io.Writer
+	offset       int64
+	err          error
+	footer       format.FileMetaData
+	chunks       []*chunk
+	inGroup      int // rows
+	groupBytes   int // the size at which a group is written
+	compress     bool
+	body, packed []byte // of the page that is being written
 }
 
-// NewWriter returns a Writer of a file whose columns have FieldNames.
-func NewWriter(w io.Writer, columns []reports.Column) *Writer {
+// NewWriter returns a Writer of a file that is not compressed, and whose columns have FieldNames.
+func NewWriter(w io.Writer, columns []table.Column) *Writer {
 	return newWriter(w, columns, groupBytes)
 }
 
-func newWriter(w io.Writer, columns []reports.Column, groupBytes int) *Writer {
+func newWriter(w io.Writer, columns []table.Column, groupBytes int) *Writer {
 	p := &Writer{w: w, groupBytes: groupBytes, footer: format.FileMetaData{Version: 1, RowGroups: []format.RowGroup{}}}
 	p.footer.Schema = append(p.footer.Schema, format.SchemaElement{Name: "rows", NumChildren: thrift.New(int32(len(columns)))})
 	for i, column := range columns {
@@ -94,7 +98,7 @@ func (p *Writer) Add(values []parse.Value) error {
 func (p *Writer) endRows(rows int) {
 	size := 0
 	for _, chunk := range p.chunks {
-		size += len(chunk.plain) + len(chunk.present) + 4*len(chunk.indexes)
+		size += len(chunk.plain) + len(chunk.present) + 4*len(chunk.indexes) + 8*len(chunk.ints)
 	}
 	if p.inGroup += rows; p.inGroup >= groupRows || size >= p.groupBytes {
 		p.writeGroup()
@@ -117,20 +121,42 @@ func (p *Writer) writeChunk(c *chunk, name string) format.ColumnMetaData {
 	meta := format.ColumnMetaData{Type: c.kind, PathInSchema: []string{name}, NumValues: int64(len(c.present)), Statistics: c.statistics()}
 	page := format.DataPageHeader{NumValues: int32(len(c.present)), DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE}
 	if c.usesDictionary() {
-		meta.DictionaryPageOffset, page.Encoding = start, format.RLEDictionary
+		meta.DictionaryPageOffset = start
 		words := format.DictionaryPageHeader{NumValues: int32(len(c.words))}
-		p.writePage(format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(words)}, nil, c.plain)
+		p.writePage(&meta, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(words)}, nil, c.plain)
+	} else if p.compress && c.kind != format.Int64 {
+		meta.Codec = format.Zstd
 	}
+	var values []byte
+	values, page.Encoding = c.values(p.compress)
 	meta.DataPageOffset, meta.Encoding = p.offset, []format.Encoding{page.Encoding, format.RLE}
-	p.writePage(format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(page)}, c.levels(), c.values())
-	meta.TotalUncompressedSize, meta.TotalCompressedSize = p.offset-start, p.offset-start
+	p.writePage(&meta, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(page)}, c.levels(), values)
+	meta.TotalCompressedSize = p.offset - start
 	return meta
 }
 
-func (p *Writer) writePage(header format.PageHeader, levels, values []byte) {
+// Neither can fail, since the options are right.
+var (
+	zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false))
+		return encoder
+	})
+	zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0))
+		return decoder
+	})
+)
+
+func (p *Writer) writePage(meta *format.ColumnMetaData, header format.PageHeader, levels, values []byte) {
 	header.UncompressedPageSize = int32(len(levels) + len(values))
-	header.CompressedPageSize = header.UncompressedPageSize
+	if meta.Codec == format.Zstd {
+		p.body = append(append(p.body[:0], levels...), values...)
+		p.packed = zstdEncoder().EncodeAll(p.body, p.packed[:0])
+		levels, values = nil, p.packed
+	}
+	header.CompressedPageSize = int32(len(levels) + len(values))
 	encoded, _ := thrift.Marshal(new(thrift.CompactProtocol), &header) // to memory, it cannot fail
+	meta.TotalUncompressedSize += int64(len(encoded)) + int64(header.UncompressedPageSize)
 	p.write(encoded, levels, values)
 }
 

@@ -4,12 +4,14 @@ package duckdb
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/aggregator/columns"
+	"github.com/seqdav/seqdav/aggregator/engine"
+	"github.com/seqdav/seqdav/aggregator/query"
+	"github.com/seqdav/seqdav/aggregator/sqltree"
 )
 
 // Of the table functions, only these read nothing and change nothing.
@@ -19,11 +21,11 @@ var generators = []string{"range", "generate_series", "unnest", "json_each", "js
 const spillFactor = 25
 
 func refuse(format string, args ...any) error {
-	return &aggregator.SQLError{Message: fmt.Sprintf(format, args...)}
+	return &engine.SQLError{Message: fmt.Sprintf(format, args...)}
 }
 
 // confine shuts a database off from all files but paths, for good.
-func (e *engine) confine(ctx context.Context, db *sql.DB, paths []string) error {
+func confine(ctx context.Context, db *database, paths []string) error {
 	for _, path := range paths {
 		if pattern := asPattern(path); pattern != path {
 			paths = append(paths, pattern)
@@ -34,34 +36,43 @@ func (e *engine) confine(ctx context.Context, db *sql.DB, paths []string) error 
 		SET max_temp_directory_size = '%dB';
 		SET allowed_configs = ['threads'];
 		SET enable_external_access = false;
-		SET lock_configuration = true`, quoteList(paths, strings.Clone), spillFactor*e.limits.Memory))
+		SET lock_configuration = true`, quoteList(paths, strings.Clone), spillFactor*db.limits.Memory))
 	return err
 }
 
-func (e *engine) RunConfined(ctx context.Context, tables []aggregator.Table, query string, out aggregator.Sink) error {
-	definitions, err := e.define(ctx, tables)
+// A sandbox runs SQL that anyone may have written, each time in a database of its own.
+type sandbox struct{ open func() (*database, error) }
+
+// Sandbox returns one that finds the rows of files in cache.
+func (o Options) Sandbox(cache *columns.Cache, limits engine.Limits) query.Sandbox {
+	return sandbox{func() (*database, error) { return o.openDatabase(cache, limits) }}
+}
+
+func (s sandbox) Run(ctx context.Context, tables []engine.Table, q *sqltree.Query, out engine.Sink) error {
+	db, err := s.open()
 	if err != nil {
 		return err
 	}
-	var paths []string
-	for _, d := range definitions {
-		paths = append(paths, d.paths...)
+	defer db.Close()
+	views, paths, err := db.define(ctx, tables...)
+	if err == nil {
+		err = confine(ctx, db, paths)
 	}
-	if err := e.confine(ctx, e.db, paths); err != nil {
+	if err != nil {
 		return err
 	}
-	result, err := e.compute(ctx, wrap(definitions, query), true)
+	result, err := db.compute(ctx, dialect.With(views, q.SQL), true)
 	if err != nil {
 		return explain(err)
 	}
-	return explain(result.pour(ctx, out))
+	return explain(result.stream(ctx, out))
 }
 
 // vet refuses all but one SELECT, and functions that reach outside the tables. It only parses.
-func vet(ctx context.Context, db *sql.DB, query string) error {
+func vet(ctx context.Context, db *database, sql string) error {
 	rows, err := db.QueryContext(ctx, `
 		SELECT fullkey, atom ->> '$' FROM json_tree(json_serialize_sql(?::VARCHAR))
-		WHERE key IN ('function_name', 'error_message') OR fullkey = '$.statements[1].node.type'`, query)
+		WHERE key IN ('function_name', 'error_message') OR fullkey = '$.statements[1].node.type'`, sql)
 	if err != nil {
 		return err
 	}

@@ -4,123 +4,114 @@ package duckdb
 
 import (
 	"context"
-	"crypto/rand"
-	"database/sql"
-	"errors"
 	"fmt"
-	"net/url"
-	"os"
 	"path/filepath"
-	"strings"
-	"time"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
 
-	"github.com/duckdb/duckdb-go/v2"
-	"golang.org/x/sync/semaphore"
-
-	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/columns"
+	"github.com/seqdav/seqdav/aggregator/engine"
+	"github.com/seqdav/seqdav/aggregator/sqltree"
+	"github.com/seqdav/seqdav/codecs/table"
+	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/memofile"
 )
 
-const (
-	// programMemory is what the process needs beside the database.
-	programMemory = 160e6
-	// abandoned is the age at which the spilled files of a process that was killed are removed.
-	abandoned = 24 * time.Hour
-)
+// describedFormat is part of each key. Change it when a query would be described differently.
+const describedFormat = "described 1"
 
-// The database is in memory and holds nothing: each query reads Parquet files.
-type engine struct {
-	db     *sql.DB
-	parsed *columns.Cache
-	limits aggregator.Limits
-	dir    string              // its own, in the SpillDir
-	cores  *semaphore.Weighted // a query takes one, or all to run alone
+// mostDescribed is the number of descriptions past which those of old queries are forgotten.
+const mostDescribed = 2000
+
+// embedded implements engine.Engine.
+type embedded struct {
+	open   func() (*database, error) // the first call does the work
+	opened atomic.Pointer[database]
+	// described spares a run with nothing to build from starting the database.
+	described *memofile.Map[engine.Description]
 }
 
-// Open is an aggregator.OpenEngine.
-func (o Options) Open(parsed *columns.Cache, limits aggregator.Limits) (_ aggregator.Engine, err error) {
-	if err := os.MkdirAll(o.SpillDir, 0o700); err != nil {
+// Open returns the Engine. It finds the rows of files in cache.
+func (o Options) Open(cache *columns.Cache, limits engine.Limits) (engine.Engine, error) {
+	format := describedFormat
+	if build, ok := debug.ReadBuildInfo(); ok {
+		format = fs.Digest(format, build.String()) // which has DuckDB's version
+	}
+	e := &embedded{described: memofile.New[engine.Description](filepath.Join(cache.Dir(), "described"), format)}
+	e.open = sync.OnceValues(func() (*database, error) {
+		db, err := o.openDatabase(cache, limits)
+		e.opened.Store(db)
+		return db, err
+	})
+	return e, nil
+}
+
+func (e *embedded) Close() error {
+	if e.described.Len() > mostDescribed {
+		e.described.Keep(func(string) bool { return false })
+	}
+	e.described.Save()
+	if db := e.opened.Load(); db != nil {
+		return db.Close()
+	}
+	return nil
+}
+
+func (e *embedded) Describe(ctx context.Context, query *sqltree.Query, tables []engine.Table) (engine.Description, error) {
+	views, fields := make([]engine.View, len(tables)), []string{query.SQL}
+	for i, t := range tables {
+		views[i], fields = engine.View{Name: t.Name, Rows: dialect.Nothing(t.Columns)}, append(fields, t.Name, fmt.Sprintf("%q", t.Columns))
+	}
+	key := fs.Digest(fields...)
+	described, known := e.described.Get(key)
+	if known {
+		return described, nil
+	}
+	db, err := e.open()
+	if err != nil {
+		return described, err
+	}
+	if described.Columns, err = columnsOf(ctx, db, dialect.With(views, query.SQL)); err != nil {
+		return described, explain(err)
+	}
+	if described.Merging = shapeOf(ctx, db, query, tables, described.Columns).merging(); ctx.Err() == nil {
+		e.described.Put(key, described)
+	}
+	return described, nil
+}
+
+// columnsOf asks for no rows, since SQL may fail on purpose when it has none to read.
+func columnsOf(ctx context.Context, db *database, sql string) ([]table.Column, error) {
+	result, err := db.compute(ctx, sql+" LIMIT 0", false)
+	if err != nil {
 		return nil, err
 	}
-	others, _ := os.ReadDir(o.SpillDir) // what is not removed now will be next time
-	for _, other := range others {
-		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > abandoned {
-			_ = os.RemoveAll(filepath.Join(o.SpillDir, other.Name()))
-		}
-	}
-	e := &engine{parsed: parsed, limits: limits, dir: filepath.Join(o.SpillDir, rand.Text()), cores: semaphore.NewWeighted(int64(limits.Cores))}
-	e.db, err = e.openDatabase()
-	return e, err
+	result.close()
+	return result.columns, nil
 }
 
-// databaseMemory leaves room, since DuckDB does not count all that it allocates.
-func (e *engine) databaseMemory() int64 { return (e.limits.Memory - programMemory) * 6 / 10 }
+// buildsAtOnce is how many of a batch's builds are under way, so that some compute while others wait for the store.
+const buildsAtOnce = 4
 
-func (e *engine) openDatabase() (*sql.DB, error) {
-	settings := url.Values{
-		"memory_limit":   {fmt.Sprintf("%dB", e.databaseMemory())},
-		"threads":        {"1"},
-		"temp_directory": {e.dir},
-		// The system caches the files already.
-		"enable_external_file_cache": {"false"},
-		// A function that we lack must be an error, not a download.
-		"autoinstall_known_extensions": {"false"},
-		"autoload_known_extensions":    {"false"},
-	}
-	connector, err := duckdb.NewConnector("?"+settings.Encode(), nil)
+func (e *embedded) Build(ctx context.Context, builds []engine.Build) {
+	db, err := e.open()
 	if err != nil {
-		return nil, fmt.Errorf("cannot start DuckDB: %w", err)
-	}
-	db := sql.OpenDB(connector)
-	db.SetMaxIdleConns(4 * e.limits.Cores)
-	if _, err := db.Exec("SET GLOBAL TimeZone = " + quoteText(e.limits.Timezone)); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return db, nil
-}
-
-func (e *engine) Close() error { return errors.Join(e.db.Close(), os.RemoveAll(e.dir)) }
-
-// inTurn calls work when a core is free or, for a large input, when it can have all of them and all the
-// memory. Small queries are quickest with one thread each, since a caller spins while it waits for others.
-func (e *engine) inTurn(ctx context.Context, large bool, work func() error) (err error) {
-	cores := int64(1)
-	if large {
-		cores = int64(e.limits.Cores)
-	}
-	if err := e.cores.Acquire(ctx, cores); err != nil {
-		return err
-	}
-	defer e.cores.Release(cores)
-	if cores > 1 {
-		if _, err := e.db.Exec(fmt.Sprint("SET threads = ", cores)); err != nil {
-			return err
+		for _, build := range builds {
+			build.Done(engine.Output{}, err)
 		}
-		defer func() { _, _ = e.db.Exec("SET threads = 1") }() // more would only be slower
+		return
 	}
-	return work()
-}
-
-func (e *engine) exec(ctx context.Context, large bool, statement string) error {
-	return e.inTurn(ctx, large, func() error {
-		_, err := e.db.ExecContext(ctx, statement)
-		return err
+	batches := batchesOf(db, builds)
+	_ = fs.InParallel(ctx, db.limits.Cores, len(batches), func(i int) error { // the caller sees that ctx has ended
+		b := batches[i]
+		defer b.close()
+		return fs.InParallel(ctx, buildsAtOnce, len(b.builds), func(i int) error {
+			build := b.builds[i]
+			build.Done(engine.Output{Read: func(query int, out engine.Sink) (engine.Method, error) {
+				return b.run(ctx, build, build.Queries[query], out)
+			}}, nil)
+			return nil
+		})
 	})
-}
-
-// explain puts an error of the database on one line, without the place in our wrapping of the SQL.
-func explain(err error) error {
-	if _, isTheirs := errors.AsType[*duckdb.Error](err); !isTheirs {
-		return err
-	}
-	if failedWith(err, duckdb.ErrorTypeOutOfMemory) {
-		return errors.New("the SQL needs more memory, or more disk to spill to: raise memory in the config")
-	}
-	message, _, _ := strings.Cut(err.Error(), "\n\nLINE ")
-	return &aggregator.SQLError{Message: strings.Join(strings.Fields(message), " ")}
-}
-
-func failedWith(err error, kind duckdb.ErrorType) bool {
-	failure, ok := errors.AsType[*duckdb.Error](err)
-	return ok && failure.Type == kind
 }

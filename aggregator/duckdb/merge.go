@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/seqdav/seqdav/aggregator/columns"
-	"github.com/seqdav/seqdav/aggregator/parse"
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 // merge returns SQL that adds up results of the query. Each row of terms has a 1 if
@@ -21,15 +21,15 @@ func (s *shape) merge(terms string, hasReport bool) string {
 		switch {
 		case s.isMeasure[i]:
 			item = fmt.Sprintf("sum(if(sign > 0, %s, -%[1]s))", name)
-		case hasReport && column.Type == parse.Text:
-			item = fmt.Sprintf(`if(regexp_matches(%s, '^$|[\t\r\n]'), error('not as in a report'), %[1]s)`, name)
+		case hasReport && column.Type == table.Text:
+			item = fmt.Sprintf(`if(regexp_matches(%s, '^$|[\t\r\n]'), error('a key is empty, or has a tab or a line break'), %[1]s)`, name)
 			fallthrough
 		default:
 			keys = append(keys, name)
 		}
-		names, items = append(names, name), append(items, item+" AS "+quoteName(column.Name))
+		names, items = append(names, name), append(items, item+" AS "+dialect.Name(column.Name))
 	}
-	sql := fmt.Sprintf("SELECT %s FROM (%s) AS terms (in_report, sign, %s) GROUP BY (%s) HAVING if(sum(in_report) > 1, error('a repeated key'), true)",
+	sql := fmt.Sprintf("SELECT %s FROM (%s) AS terms (in_report, sign, %s) GROUP BY (%s) HAVING if(sum(in_report) > 1, error('two rows of the report have the same key'), true)",
 		strings.Join(items, ", "), terms, strings.Join(names, ", "), strings.Join(keys, ", "))
 	if len(s.order) > 0 {
 		sql += " ORDER BY " + strings.Join(s.order, ", ")

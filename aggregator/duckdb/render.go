@@ -12,29 +12,28 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
-	"github.com/seqdav/seqdav/aggregator"
-	"github.com/seqdav/seqdav/aggregator/parse"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/aggregator/engine"
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
-func describe(rows *sql.Rows) ([]reports.Column, error) {
+func describe(rows *sql.Rows) ([]table.Column, error) {
 	types, err := rows.ColumnTypes()
-	columns := make([]reports.Column, len(types))
+	columns := make([]table.Column, len(types))
 	for i, t := range types {
-		columns[i] = reports.Column{Name: reports.OneField(t.Name()), Type: reportType(t.DatabaseTypeName())}
+		columns[i] = table.Column{Name: table.OneField(t.Name()), Type: reportType(t.DatabaseTypeName())}
 		if columns[i].Type == "" {
-			return nil, &aggregator.SQLError{Message: fmt.Sprintf("a report cannot hold the %s in the column %s: cast it to timestamp or varchar", t.DatabaseTypeName(), t.Name())}
+			return nil, &engine.SQLError{Message: fmt.Sprintf("a report cannot hold the %s in the column %s: cast it to timestamp or varchar", t.DatabaseTypeName(), t.Name())}
 		}
 	}
 	return columns, err
 }
 
 // render passes rows to add as tab-separated text, and counts them.
-func render(rows *sql.Rows, columns []reports.Column, add func(row []byte) error) (count int64, _ error) {
+func render(rows *sql.Rows, columns []table.Column, add func(row []byte) error) (count int64, _ error) {
 	var line []byte
 	fields := make([]any, len(columns))
 	for i, column := range columns {
-		fields[i] = field{&line, column.Type == parse.Date}
+		fields[i] = field{&line, column.Type == table.Date}
 	}
 	for ; rows.Next(); count++ {
 		line = line[:0]
@@ -53,19 +52,19 @@ func reportType(sqlType string) string {
 	case strings.HasSuffix(sqlType, "]"):
 		return ""
 	case strings.HasSuffix(name, "INT"), strings.HasSuffix(name, "INTEGER"):
-		return parse.Int
+		return table.Int
 	case name == "FLOAT", name == "DOUBLE":
-		return parse.Float
+		return table.Float
 	case name == "DECIMAL":
-		return parse.Decimal
+		return table.Decimal
 	case name == "VARCHAR", name == "ENUM", name == "SQLNULL":
-		return parse.Text
+		return table.Text
 	case name == "BOOLEAN":
-		return parse.Bool
+		return table.Bool
 	case name == "DATE":
-		return parse.Date
+		return table.Date
 	case name == "TIMESTAMP", strings.HasPrefix(name, "TIMESTAMP_"):
-		return parse.Timestamp
+		return table.Timestamp
 	}
 	return ""
 }
@@ -83,7 +82,7 @@ func (f field) Scan(value any) error {
 	case nil:
 	case string:
 		if strings.ContainsFunc(v, func(r rune) bool { return r < ' ' }) {
-			v = reports.OneField(v)
+			v = table.OneField(v)
 		}
 		line = append(line, v...)
 	case int64:
@@ -94,9 +93,9 @@ func (f field) Scan(value any) error {
 		}
 		line = v.Append(line, 10)
 	case float64:
-		line = reports.AppendFloat(line, v, 64)
+		line = table.AppendFloat(line, v, 64)
 	case float32:
-		line = reports.AppendFloat(line, float64(v), 32)
+		line = table.AppendFloat(line, float64(v), 32)
 	case time.Time:
 		layout := "2006-01-02 15:04:05.999999"
 		if f.isDate {

@@ -8,9 +8,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/columns"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/aggregator/engine"
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 // The driver holds a whole result in memory, outside DuckDB's limit. So the result
@@ -20,30 +20,30 @@ const (
 	pageRows  = 122_880 // a row group
 )
 
-func isLarge(t aggregator.Table) bool { return t.Rows > largeRows }
+func isLarge(t engine.Table) bool { return t.Rows > largeRows }
 
 // A result is the rows of a query that has been computed.
 type result struct {
-	columns []reports.Column
+	columns []table.Column
 	rows    *sql.Rows // all of them, or else
 	conn    *sql.Conn // they are in its table
 	count   int64
 }
 
-// compute returns a result that the caller must pour.
-func (e *engine) compute(ctx context.Context, query string, large bool) (*result, error) {
+// compute returns a result that the caller must stream.
+func (db *database) compute(ctx context.Context, query string, large bool) (*result, error) {
 	r, first := new(result), query
 	if large {
 		first += " LIMIT 0"
 	}
-	err := e.inTurn(ctx, large, func() (err error) {
-		if r.rows, err = e.db.QueryContext(ctx, first); err != nil {
+	err := db.inTurn(ctx, large, func() (err error) {
+		if r.rows, err = db.QueryContext(ctx, first); err != nil {
 			return err
 		}
 		if r.columns, err = describe(r.rows); err != nil || !large {
 			return err
 		}
-		if r.conn, err = e.db.Conn(ctx); err != nil {
+		if r.conn, err = db.Conn(ctx); err != nil {
 			return err
 		}
 		names := columns.FieldList(len(r.columns)) // ours, since one could be rowid
@@ -65,21 +65,21 @@ func (r *result) close() {
 	}
 }
 
-// pour passes the result to out, and closes it.
-func (r *result) pour(ctx context.Context, out aggregator.Sink) error {
+// stream passes the result to out, and closes it.
+func (r *result) stream(ctx context.Context, out engine.Sink) error {
 	defer r.close()
 	if err := out.Columns(r.columns); err != nil {
 		return err
 	}
-	poured, err := render(r.rows, r.columns, out.Row)
-	for poured < r.count && err == nil {
+	sent, err := render(r.rows, r.columns, out.Row)
+	for sent < r.count && err == nil {
 		var rows *sql.Rows
-		if rows, err = r.conn.QueryContext(ctx, fmt.Sprintf("FROM _result WHERE rowid >= %d AND rowid < %d", poured, poured+pageRows)); err == nil {
+		if rows, err = r.conn.QueryContext(ctx, fmt.Sprintf("FROM _result WHERE rowid >= %d AND rowid < %d", sent, sent+pageRows)); err == nil {
 			var n int64
-			if n, err = render(rows, r.columns, out.Row); err == nil && n != min(pageRows, r.count-poured) {
+			if n, err = render(rows, r.columns, out.Row); err == nil && n != min(pageRows, r.count-sent) {
 				err = errors.New("rows are missing from the result")
 			}
-			poured, _ = poured+n, rows.Close()
+			sent, _ = sent+n, rows.Close()
 		}
 	}
 	return err

@@ -6,22 +6,31 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/seqdav/seqdav/aggregator"
-	"github.com/seqdav/seqdav/aggregator/parse"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/aggregator/engine"
+	"github.com/seqdav/seqdav/aggregator/sqltree"
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 // A shape describes a query that only groups the rows of its first table, and counts and sums them.
 type shape struct {
-	output    []reports.Column
+	output    []table.Column
 	isMeasure []bool // for each column; the others are the groups' keys
 	distinct  string // the column whose distinct values it counts, if any
 	order     []string
+}
+
+func (s *shape) merging() engine.Merging {
+	switch {
+	case s == nil:
+		return engine.Unmergeable
+	case s.distinct != "":
+		return engine.NeedsOldRows
+	}
+	return engine.NeedsResult
 }
 
 // These types hold what matters of DuckDB's syntax tree.
@@ -70,30 +79,46 @@ var (
 	steadyFunctions = strings.Fields(`+ - * / // % || ~~ !~~ ~~* !~~* abs round floor ceil least greatest lower upper trim length left right
 		substr substring replace concat contains starts_with split_part regexp_extract regexp_matches date_trunc date_part strftime year month day hour`)
 	rowWiseClasses = strings.Fields("COLUMN_REF CONSTANT FUNCTION COMPARISON CONJUNCTION OPERATOR CASE CAST BETWEEN TYPE")
-
-	// Quotes within strings are escaped, so these match only keys.
-	classKey    = regexp.MustCompile(`"class":"(\w+)"`)
-	functionKey = regexp.MustCompile(`"function_name":"([^"]*)"`)
-	columnKey   = regexp.MustCompile(`"column_names":\[(?:"[^"]*",)*"([^"]*)"\]`)
-	orderKey    = regexp.MustCompile(`"modifiers":.*?"cte_map"`)
 )
 
-func allMatches(key *regexp.Regexp, tree []byte) (found []string) {
-	for _, match := range key.FindAllSubmatch(tree, -1) {
-		found = append(found, strings.ToLower(string(match[1])))
+// mentions is what a part of a syntax tree has, in lower case.
+type mentions struct{ classes, functions, columns []string }
+
+// add leaves out the ORDER BY.
+func (m *mentions) add(tree json.RawMessage) {
+	var object map[string]json.RawMessage
+	var children []json.RawMessage
+	if json.Unmarshal(tree, &object) != nil {
+		_ = json.Unmarshal(tree, &children) // or else it is a leaf
 	}
-	return found
+	for key, value := range object {
+		var text string
+		var names []string
+		switch {
+		case key == "class" && json.Unmarshal(value, &text) == nil:
+			m.classes = append(m.classes, strings.ToLower(text))
+		case key == "function_name" && json.Unmarshal(value, &text) == nil:
+			m.functions = append(m.functions, strings.ToLower(text))
+		case key == "column_names" && json.Unmarshal(value, &names) == nil && len(names) > 0:
+			m.columns = append(m.columns, strings.ToLower(names[len(names)-1]))
+		case key != "modifiers":
+			children = append(children, value)
+		}
+	}
+	for _, child := range children {
+		m.add(child)
+	}
 }
 
 func allIn(names, allowed []string) bool {
-	return !slices.ContainsFunc(names, func(name string) bool { return reports.IndexName(allowed, name) < 0 })
+	return !slices.ContainsFunc(names, func(name string) bool { return table.IndexName(allowed, name) < 0 })
 }
 
 // shapeOf returns nil for a query of any other kind, and whenever it is in doubt.
-func (e *engine) shapeOf(ctx context.Context, query string, tables []aggregator.Table, output []reports.Column) *shape {
+func shapeOf(ctx context.Context, db *database, query *sqltree.Query, tables []engine.Table, output []table.Column) *shape {
 	var tree []byte
 	var parsed struct{ Statements []struct{ Node selectNode } }
-	err := e.db.QueryRowContext(ctx, "SELECT json_serialize_sql(?::VARCHAR)::VARCHAR", query).Scan(&tree)
+	err := db.QueryRowContext(ctx, "SELECT json_serialize_sql(?::VARCHAR)::VARCHAR", query.SQL).Scan(&tree)
 	if err != nil || json.Unmarshal(tree, &parsed) != nil || len(parsed.Statements) != 1 {
 		return nil
 	}
@@ -103,30 +128,31 @@ func (e *engine) shapeOf(ctx context.Context, query string, tables []aggregator.
 		return nil
 	}
 	var columns []string
-	for _, table := range tables {
-		columns = append(columns, reports.Names(table.Columns)...)
+	for _, t := range tables {
+		columns = append(columns, table.Names(t.Columns)...)
 	}
 	items := make([]expression, len(node.Items))
-	var keyColumns, measureNames []string
+	var keys, all mentions
+	var measureNames []string
 	for i, raw := range node.Items {
 		if json.Unmarshal(raw, &items[i]) != nil || items[i].Distinct && !s.setDistinct(items[i], input, tables[0]) {
 			return nil
 		}
-		if output[i].Type == parse.Float {
+		if output[i].Type == table.Float {
 			return nil // a sum of them depends on its order
 		}
 		if s.isMeasure = append(s.isMeasure, slices.Contains(measures, items[i].Function)); s.isMeasure[i] {
 			measureNames = append(measureNames, output[i].Name)
 		} else {
-			keyColumns = append(keyColumns, allMatches(columnKey, raw)...)
+			keys.add(raw)
 		}
 	}
-	body := orderKey.ReplaceAll(tree, nil)
-	functions := slices.DeleteFunc(allMatches(functionKey, body), func(name string) bool { return slices.Contains(steadyFunctions, name) })
+	all.add(tree)
+	functions := slices.DeleteFunc(all.functions, func(name string) bool { return slices.Contains(steadyFunctions, name) })
 	// A name that is no column could be current_date, and one that is a measure's could stand for it.
-	isRowWise := allIn(allMatches(classKey, body), rowWiseClasses) && allIn(allMatches(columnKey, body), columns) &&
-		!slices.ContainsFunc(keyColumns, func(name string) bool { return reports.IndexName(measureNames, name) >= 0 })
-	if !isRowWise || len(measureNames) == 0 || len(functions) != len(measureNames) || !selectsItsGroups(node, items) || !s.setOrder(node, reports.Names(output)) {
+	isRowWise := allIn(all.classes, rowWiseClasses) && allIn(all.columns, columns) &&
+		!slices.ContainsFunc(keys.columns, func(name string) bool { return table.IndexName(measureNames, name) >= 0 })
+	if !isRowWise || len(measureNames) == 0 || len(functions) != len(measureNames) || !selectsItsGroups(node, items) || !s.setOrder(node, table.Names(output)) {
 		return nil
 	}
 	return s
@@ -148,7 +174,7 @@ func (t *tableRef) leftmost(input string) *tableRef {
 }
 
 // setDistinct takes count(distinct X) for one column X of the input.
-func (s *shape) setDistinct(item expression, input *tableRef, table aggregator.Table) bool {
+func (s *shape) setDistinct(item expression, input *tableRef, t engine.Table) bool {
 	if item.Function != "count" || len(item.Arguments) != 1 {
 		return false
 	}
@@ -156,7 +182,7 @@ func (s *shape) setDistinct(item expression, input *tableRef, table aggregator.T
 	if len(names) == 2 && strings.EqualFold(names[0], cmp.Or(input.Alias, input.Name)) {
 		names = names[1:]
 	}
-	if len(names) != 1 || reports.IndexName(reports.Names(table.Columns), names[0]) < 0 {
+	if len(names) != 1 || table.Index(t.Columns, names[0]) < 0 {
 		return false
 	}
 	s.distinct = cmp.Or(s.distinct, strings.ToLower(names[0]))
@@ -186,7 +212,7 @@ func (s *shape) setOrder(node selectNode, output []string) bool {
 		for _, order := range modifier.Orders {
 			position, _ := strconv.Atoi(order.Expression.Literal.Text)
 			if names := order.Expression.Names; len(names) == 1 {
-				position = 1 + reports.IndexName(output, names[0])
+				position = 1 + table.IndexName(output, names[0])
 			}
 			term := strconv.Itoa(position)
 			if order.Expression.Class == "STAR" {

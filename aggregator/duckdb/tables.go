@@ -9,58 +9,48 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/columns"
+	"github.com/seqdav/seqdav/aggregator/engine"
 	"github.com/seqdav/seqdav/aggregator/parse"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/aggregator/sqltree"
+	"github.com/seqdav/seqdav/codecs/table"
+	"github.com/seqdav/seqdav/fs"
 )
 
-var sqlTypes = map[string]string{
-	parse.Timestamp: "TIMESTAMP", parse.Date: "DATE", parse.Text: "VARCHAR", parse.Int: "BIGINT",
-	parse.Float: "DOUBLE", parse.Decimal: "DECIMAL(38, 9)", parse.Bool: "BOOLEAN",
-}
+var dialect = engine.Dialect{Quote: `"`, Inline: "NOT MATERIALIZED ", Types: map[string]string{
+	table.Timestamp: "TIMESTAMP", table.Date: "DATE", table.Text: "VARCHAR", table.Int: "BIGINT",
+	table.Float: "DOUBLE", table.Decimal: "DECIMAL(38, 9)", table.Bool: "BOOLEAN",
+}}
 
-// A definition is a table as SQL.
-type definition struct {
-	name, rows string
-	paths      []string
-}
-
-// define parses any of the tables' files that are not in the cache.
-func (e *engine) define(ctx context.Context, tables []aggregator.Table) (definitions []definition, err error) {
-	for _, table := range tables {
-		files := slices.Concat(table.Files, table.Partial)
+// define returns tables as SQL, and the paths that this reads. It fills the cache with any of their files that it lacks.
+func (db *database) define(ctx context.Context, tables ...engine.Table) (views []engine.View, all []string, _ error) {
+	for _, t := range tables {
+		files := slices.Concat(t.Files, t.Partial)
 		paths := make([]string, len(files))
-		var group errgroup.Group
-		group.SetLimit(e.limits.Cores)
-		for i, file := range files {
-			group.Go(func() (err error) {
-				paths[i], err = e.parsed.Parquet(ctx, file)
-				return err
-			})
+		err := fs.InParallel(ctx, db.limits.Cores, len(files), func(i int) (err error) {
+			paths[i], err = db.cache.Parquet(ctx, files[i])
+			return err
+		})
+		if err != nil {
+			return nil, nil, err
 		}
-		if err := group.Wait(); err != nil {
-			return nil, err
-		}
-		definitions = append(definitions, definition{table.Name, selectRows(table, files, paths), paths})
+		views, all = append(views, engine.View{Name: t.Name, Rows: selectRows(t, files, paths)}), append(all, paths...)
 	}
-	return definitions, nil
+	return views, all, nil
 }
 
-func selectRows(table aggregator.Table, files []columns.File, paths []string) string {
+func selectRows(t engine.Table, files []columns.File, paths []string) string {
 	type scan struct{ list, where string }
 	var scans []scan // in order of first use
 	pathsOf, lists := map[scan][]string{}, map[*parse.Format]string{}
 	inPeriod := fmt.Sprintf(" WHERE %[1]s >= TIMESTAMP '%[2]s' AND %[1]s < TIMESTAMP '%[3]s'",
-		quoteName(table.Time), table.Period.From.Format(time.DateTime), table.Period.To.Format(time.DateTime))
+		dialect.Name(t.Time), t.Period.From.Format(time.DateTime), t.Period.To.Format(time.DateTime))
 	for i, file := range files {
 		if lists[file.Format] == "" {
-			lists[file.Format] = selectList(file.Format.Columns, columns.FieldName)
+			lists[file.Format] = selectFields(t, file.Format)
 		}
 		s := scan{list: lists[file.Format]}
-		if i >= len(table.Files) {
+		if i >= len(t.Files) {
 			s.where = inPeriod
 		}
 		if pathsOf[s] == nil {
@@ -69,45 +59,33 @@ func selectRows(table aggregator.Table, files []columns.File, paths []string) st
 		pathsOf[s] = append(pathsOf[s], paths[i])
 	}
 	var selects []string
-	if len(scans) == 0 || scans[0].list != selectList(table.Columns, columns.FieldName) {
-		selects = append(selects, selectNothing(table.Columns))
+	if len(scans) == 0 || scans[0].list != dialect.Select(t.Columns, columns.FieldName) {
+		selects = append(selects, dialect.Nothing(t.Columns))
 	}
 	for _, s := range scans {
-		selects = append(selects, fmt.Sprintf("FROM (SELECT %s FROM %s)%s", s.list, readParquet(pathsOf[s]), s.where))
+		selects = append(selects, fmt.Sprintf("FROM (%s FROM %s)%s", s.list, readParquet(pathsOf[s]), s.where))
 	}
 	return strings.Join(selects, " UNION ALL BY NAME ")
 }
 
-func selectNothing(columns []reports.Column) string {
-	return "SELECT " + selectList(columns, func(i int) string { return "NULL::" + sqlTypes[columns[i].Type] }) + " WHERE false"
+// selectFields leaves out the columns of a segment that its source no longer has.
+func selectFields(t engine.Table, format *parse.Format) string {
+	if format.Kind != parse.Segment {
+		return dialect.Select(format.Columns, columns.FieldName)
+	}
+	return dialect.Select(t.Columns, func(i int) string {
+		if at := table.Index(format.Columns, t.Columns[i].Name); at >= 0 {
+			return columns.FieldName(at)
+		}
+		return ""
+	})
 }
 
-func selectList(columns []reports.Column, value func(i int) string) string {
-	items := make([]string, len(columns))
-	for i, column := range columns {
-		items[i] = value(i) + " AS " + quoteName(column.Name)
-	}
-	return strings.Join(items, ", ")
-}
-
-// wrap returns a query that sees the tables. A line comment may end it.
-func wrap(definitions []definition, query string) string {
-	var with []string
-	for _, d := range definitions {
-		with = append(with, fmt.Sprintf("%s AS NOT MATERIALIZED (%s)", quoteName(d.name), d.rows))
-	}
-	rows := "SELECT * FROM (\n" + aggregator.TrimSQL(query) + "\n)"
-	if len(with) == 0 {
-		return rows
-	}
-	return "WITH " + strings.Join(with, ", ") + " " + rows
-}
-
-// wrapOver is wrap with other rows in the first table.
-func wrapOver(rows string, definitions []definition, query string) string {
-	definitions = slices.Clone(definitions)
-	definitions[0].rows = rows
-	return wrap(definitions, query)
+// over returns a query that sees the views, with other rows in the first.
+func over(rows string, views []engine.View, query *sqltree.Query) string {
+	views = slices.Clone(views)
+	views[0].Rows = rows
+	return dialect.With(views, query.SQL)
 }
 
 // asPattern keeps a path from being read as a pattern for others.
@@ -125,5 +103,4 @@ func quoteList(texts []string, spell func(string) string) string {
 	return "[" + strings.Join(quoted, ", ") + "]"
 }
 
-func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 func quoteText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

@@ -1,13 +1,12 @@
 package parse
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"regexp"
 	"strings"
 )
@@ -15,32 +14,50 @@ import (
 const csvSample = 64 << 10
 
 // Excel takes this for the separator if it is the first line.
-var separatorLine = regexp.MustCompile(`^"?sep=([,;|\t])"?\r?\n`)
+var separatorLine = regexp.MustCompile(`^\x{feff}?"?sep=([,;|\t])"?\r?\n`)
 
-func (f *Format) csvRecords(r io.Reader) iter.Seq2[*record, error] {
-	text := bufio.NewReaderSize(r, csvSample)
-	sample, _ := text.Peek(csvSample) // the decoder gives its error again
-	if match := separatorLine.FindSubmatch(sample); match != nil {
-		separator := rune(match[1][0])
-		_, _ = text.Discard(len(match[0]) - 1) // it leaves an empty line, which keeps the count
-		return quotedRecords(text, separator)
+func (f *Format) csvRecords(r io.Reader, from Position) (_ records, end *Position) {
+	if from.Offset == 0 {
+		var sample []byte
+		sample, r = readSample(r)
+		if match := separatorLine.FindSubmatch(sample); match != nil {
+			from.Separator, from.Offset, from.Line = match[1][0], int64(len(match[0])), 1
+			_, _ = io.CopyN(io.Discard, r, from.Offset) // from the sample
+		} else {
+			from.Separator = f.chooseSeparator(sample)
+		}
+		from.Spaced = isSpaced(sample[from.Offset:], from.Separator)
 	}
+	lines := newLines(r, from)
+	return quotedRecords(lines), &lines.end
+}
+
+// readSample returns the start of a text, and a reader of all of it.
+func readSample(r io.Reader) ([]byte, io.Reader) {
+	sample, err := io.ReadAll(io.LimitReader(r, csvSample))
+	if err != nil {
+		r = failedReader{err}
+	}
+	return sample, io.MultiReader(bytes.NewReader(sample), r)
+}
+
+func (f *Format) chooseSeparator(sample []byte) byte {
 	if f.Separator != "" {
-		return quotedRecords(text, rune(f.Separator[0]))
+		return f.Separator[0]
 	}
-	best, most := ',', 0
-	for _, separator := range ",;\t" {
+	best, most := byte(','), 0
+	for _, separator := range []byte(",;\t") {
 		if fit := f.fit(sample, separator); fit > most {
 			best, most = separator, fit
 		}
 	}
-	return quotedRecords(text, best)
+	return best
 }
 
 // fit says how well a separator suits the start of a file: by the fields of a
 // lookup's header, and by the good rows of a log.
-func (f *Format) fit(sample []byte, separator rune) (fit int) {
-	records := quotedRecords(bytes.NewReader(sample), separator)
+func (f *Format) fit(sample []byte, separator byte) (fit int) {
+	records := quotedRecords(newLines(bytes.NewReader(sample), Position{Separator: separator, Spaced: isSpaced(sample, separator)}))
 	if f.Kind == Lookup {
 		for rec, err := range records {
 			if err == nil {
@@ -65,7 +82,7 @@ func (f *Format) fit(sample []byte, separator rune) (fit int) {
 }
 
 // isSpaced reports whether a file is typed with a space after each separator, as in "a, b, c".
-func isSpaced(sample []byte, separator rune) bool {
+func isSpaced(sample []byte, separator byte) bool {
 	for line := range strings.Lines(string(sample)) {
 		if count := strings.Count(line, string(separator)); count > 0 && line[0] != '#' {
 			return separator > ' ' && strings.Count(line, string(separator)+" ") == count
@@ -74,27 +91,51 @@ func isSpaced(sample []byte, separator rune) bool {
 	return false
 }
 
-func quotedRecords(r io.Reader, separator rune) iter.Seq2[*record, error] {
+// A feed hands encoding/csv one line at a time, so that it reads no further than the row that it returns.
+type feed struct {
+	*lines
+	buffer, left []byte
+	rowSize      int
+}
+
+func (f *feed) Read(p []byte) (int, error) {
+	if len(f.left) == 0 {
+		if !f.Scan() {
+			f.unfinished = true
+			return 0, cmp.Or(f.failure(), io.EOF)
+		}
+		line := f.Bytes()
+		if f.rowSize == 0 {
+			line = bytes.TrimPrefix(line, []byte(bom))
+		}
+		if f.rowSize += len(line) + 1; f.rowSize > MaxRow {
+			return 0, &FileError{f.end.Line + 1, longRow}
+		}
+		f.buffer = append(append(f.buffer[:0], line...), '\n')
+		f.left = f.buffer
+	}
+	n := copy(p, f.left)
+	f.left = f.left[n:]
+	return n, nil
+}
+
+func quotedRecords(lines *lines) records {
 	return func(yield func(*record, error) bool) {
-		text := bufio.NewReader(r)
-		sample, _ := text.Peek(text.Size()) // the decoder gives its error again
-		allowance := &io.LimitedReader{R: text}
-		rows := csv.NewReader(allowance)
-		rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord = separator, -1, true
-		rows.TrimLeadingSpace = isSpaced(sample, separator)
+		source, before := &feed{lines: lines}, lines.number
+		rows := csv.NewReader(source)
+		rows.Comma, rows.TrimLeadingSpace, rows.FieldsPerRecord, rows.ReuseRecord = rune(lines.end.Separator), lines.end.Spaced, -1, true
 		var rec record
 		for {
-			allowance.N = MaxRow
+			source.rowSize = 0
 			fields, err := rows.Read()
+			lines.endRow()
 			bad, isBad := errors.AsType[*csv.ParseError](err)
 			switch {
-			case allowance.N == 0:
-				yield(nil, &FileError{rec.line + 1, longRow})
-				return
 			case isBad:
 				// A quote that is never closed swallows the lines after it. Each is a row lost.
+				fault := fmt.Errorf("%w, from line %d", bad.Err, before+int64(bad.StartLine))
 				for line := bad.StartLine; line <= bad.Line; line++ {
-					if !yield(&record{line: int64(line), fault: fmt.Errorf("%w, from line %d", bad.Err, bad.StartLine)}, nil) {
+					if !yield(&record{line: before + int64(line), fault: fault, unfinished: lines.unfinished}, nil) {
 						return
 					}
 				}
@@ -106,8 +147,7 @@ func quotedRecords(r io.Reader, separator rune) iter.Seq2[*record, error] {
 				return
 			}
 			line, _ := rows.FieldPos(0)
-			fields[0] = strings.TrimPrefix(fields[0], bom)
-			rec.line, rec.text, rec.fields = int64(line), rec.text[:0], rec.fields[:0]
+			rec.line, rec.unfinished, rec.text, rec.fields = before+int64(line), lines.unfinished, rec.text[:0], rec.fields[:0]
 			for _, field := range fields {
 				start := len(rec.text)
 				rec.text = append(append(rec.text, field...), '\t')

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
 
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 // The syntaxes of files.
@@ -33,6 +33,8 @@ const (
 	Log    Kind = "log"    // it may have header lines and comments
 	Lookup Kind = "lookup" // its first line is a header, which gave the Format its columns
 	Report Kind = "report" // our own output, which is rows and nothing else
+	// Segment is rows that have been parsed already, and that package columns reads.
+	Segment Kind = "segment"
 )
 
 // A Format says how to read a file.
@@ -40,7 +42,7 @@ type Format struct {
 	Kind   Kind
 	Syntax string
 	Dialect
-	Columns  []reports.Column
+	Columns  []table.Column
 	Optional []string       // the columns that a file may lack
 	Time     string         // the column that decides a row's partition, if any
 	Zone     *time.Location // to which timestamps with an offset are converted

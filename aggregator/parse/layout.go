@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 // A layout says where the rows of one file have each column.
@@ -19,6 +19,7 @@ type layout struct {
 	fieldColumns []int // the column of each field, or -1
 	fewest       int   // fields in a row
 	asDeclared   bool  // a row with all of its fields has each column in its place
+	headerHash   uint64
 
 	pathValues [][]byte // by column, from folders called NAME=VALUE
 	pathText   []byte   // those of them that rows take
@@ -30,10 +31,10 @@ type layout struct {
 const hiveNullFolder = "__HIVE_DEFAULT_PARTITION__"
 
 func newLayout(f *Format, name string) layout {
-	l := layout{format: f, columnNames: reports.Names(f.Columns), pathValues: make([][]byte, len(f.Columns))}
+	l := layout{format: f, columnNames: table.Names(f.Columns), pathValues: make([][]byte, len(f.Columns))}
 	for folder := range strings.SplitSeq(path.Dir(name), "/") {
 		key, value, found := strings.Cut(folder, "=")
-		if i := reports.IndexName(l.columnNames, key); found && i >= 0 && f.Kind == Log {
+		if i := table.IndexName(l.columnNames, key); found && i >= 0 && f.Kind == Log {
 			if unescaped, err := url.PathUnescape(value); err == nil {
 				value = unescaped
 			}
@@ -113,7 +114,7 @@ func names(rec *record) (names []string) {
 // looksLikeHeader reports whether most of a line's fields name columns.
 func (l *layout) looksLikeHeader(rec *record) bool {
 	header := names(rec)
-	known := len(slices.DeleteFunc(header, func(name string) bool { return reports.IndexName(l.columnNames, name) < 0 }))
+	known := len(slices.DeleteFunc(header, func(name string) bool { return table.IndexName(l.columnNames, name) < 0 }))
 	return known > 1 && 2*known > len(header)
 }
 
@@ -121,7 +122,7 @@ func (l *layout) looksLikeHeader(rec *record) bool {
 // so, the fields of the rows that follow are matched to the columns by name.
 func (l *layout) readHeader(rec *record) (bool, error) {
 	header := names(rec)
-	if l.format.Syntax == JSONL || reports.IndexName(header, l.format.Time) < 0 && !l.looksLikeHeader(rec) {
+	if l.format.Syntax == JSONL || table.IndexName(header, l.format.Time) < 0 && !l.looksLikeHeader(rec) {
 		return false, nil
 	}
 	err := l.matchByName(header, rec.line)
@@ -134,17 +135,18 @@ func (l *layout) matchByName(header []string, line int64) error {
 	}
 	fieldColumns := slices.Repeat([]int{-1}, len(header))
 	for i, name := range l.columnNames {
-		field := reports.IndexName(header, name)
+		field := table.IndexName(header, name)
 		switch {
 		case field < 0 && l.pathValues[i] == nil && !slices.Contains(l.format.Optional, name):
 			return &FileError{line, "the header has no column " + name}
 		case field < 0:
-		case reports.IndexName(header[field+1:], name) >= 0:
+		case table.IndexName(header[field+1:], name) >= 0:
 			return &FileError{line, "the header repeats the column " + name}
 		default:
 			fieldColumns[field] = i
 		}
 	}
 	l.set(fieldColumns, len(header))
+	l.headerHash = table.HashRow([]byte(strings.ToLower(strings.Join(header, "\t"))))
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 // A valueWriter appends the text of a value.
@@ -49,7 +51,7 @@ func writerFor(t parquet.Type) valueWriter {
 		}
 		return func(dst []byte, v parquet.Value) []byte { return at(v.Int64()).UTC().AppendFormat(dst, layout) }
 	case *format.DecimalType:
-		if logical.Scale < 0 || logical.Scale > 2*DecimalDigits {
+		if logical.Scale < 0 || logical.Scale > 2*table.DecimalDigits {
 			return nil
 		}
 		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(logical.Scale)), nil)

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 var berlin = time.FixedZone("", 3600)
@@ -19,20 +19,20 @@ var berlin = time.FixedZone("", 3600)
 func TestValuesConvertExactlyOrNotAtAll(t *testing.T) {
 	const bad = "bad"
 	for _, c := range []struct{ columnType, field, want string }{
-		{Int, "-12", "-12"}, {Int, "+7", "7"}, {Int, "5.0", "5"}, {Int, "1e3", "1000"}, {Int, "9223372036854775807", "9223372036854775807"},
-		{Int, "1.5", bad}, {Int, "9223372036854775808", bad}, {Int, "1,000", bad}, {Int, "0x10", bad}, {Int, "1_0", bad}, {Int, ".", bad},
-		{Decimal, "0.0004", "400000"}, {Decimal, "-1.5", "-1500000000"}, {Decimal, "1E-05", "10000"}, {Decimal, "2.0000000000", "2000000000"},
-		{Decimal, strings.Repeat("9", 29), strings.Repeat("9", 29) + "000000000"},
-		{Decimal, "0.0000000001", bad}, {Decimal, "1e29", bad}, {Decimal, "1e999999999", bad}, {Decimal, "1,5", bad},
-		{Float, "1e-3", "0.001"}, {Float, "NaN", bad}, {Float, "inf", bad}, {Float, "1e999", bad}, {Float, "0x1p2", bad},
-		{Bool, "True", "1"}, {Bool, "0", "0"}, {Bool, "2", bad},
-		{Text, "é", "é"}, {Text, "\xe9", bad},
-		{Date, "1970-01-03", "2"}, {Date, "02/03/2026", bad},
-		{Timestamp, "2026-03-02 05:00:00", "2026-03-02 05:00:00"},
-		{Timestamp, "2026-03-02T05:00:00.1234567", "2026-03-02 05:00:00.123456"},
-		{Timestamp, "2026-03-02T23:30:00Z", "2026-03-03 00:30:00"},
-		{Timestamp, "2026-03-02 05:00:00 -05:00", "2026-03-02 11:00:00"},
-		{Timestamp, "2026-02-30 05:00:00", bad}, {Timestamp, "02/03/2026 05:00", bad},
+		{table.Int, "-12", "-12"}, {table.Int, "+7", "7"}, {table.Int, "5.0", "5"}, {table.Int, "1e3", "1000"}, {table.Int, "9223372036854775807", "9223372036854775807"},
+		{table.Int, "1.5", bad}, {table.Int, "9223372036854775808", bad}, {table.Int, "1,000", bad}, {table.Int, "0x10", bad}, {table.Int, "1_0", bad}, {table.Int, ".", bad},
+		{table.Decimal, "0.0004", "400000"}, {table.Decimal, "-1.5", "-1500000000"}, {table.Decimal, "1E-05", "10000"}, {table.Decimal, "2.0000000000", "2000000000"},
+		{table.Decimal, strings.Repeat("9", 29), strings.Repeat("9", 29) + "000000000"},
+		{table.Decimal, "0.0000000001", bad}, {table.Decimal, "1e29", bad}, {table.Decimal, "1e999999999", bad}, {table.Decimal, "1,5", bad},
+		{table.Float, "1e-3", "0.001"}, {table.Float, "NaN", bad}, {table.Float, "inf", bad}, {table.Float, "1e999", bad}, {table.Float, "0x1p2", bad},
+		{table.Bool, "True", "1"}, {table.Bool, "0", "0"}, {table.Bool, "2", bad},
+		{table.Text, "é", "é"}, {table.Text, "\xe9", bad},
+		{table.Date, "1970-01-03", "2"}, {table.Date, "02/03/2026", bad},
+		{table.Timestamp, "2026-03-02 05:00:00", "2026-03-02 05:00:00"},
+		{table.Timestamp, "2026-03-02T05:00:00.1234567", "2026-03-02 05:00:00.123456"},
+		{table.Timestamp, "2026-03-02T23:30:00Z", "2026-03-03 00:30:00"},
+		{table.Timestamp, "2026-03-02 05:00:00 -05:00", "2026-03-02 11:00:00"},
+		{table.Timestamp, "2026-02-30 05:00:00", bad}, {table.Timestamp, "02/03/2026 05:00", bad},
 	} {
 		var v Value
 		err := (&Format{Zone: berlin}).converter(c.columnType)(&v, []byte(c.field))
@@ -40,13 +40,13 @@ func TestValuesConvertExactlyOrNotAtAll(t *testing.T) {
 		switch {
 		case err != nil:
 			got = bad
-		case c.columnType == Text:
+		case c.columnType == table.Text:
 			got = string(v.Bytes)
-		case c.columnType == Float:
+		case c.columnType == table.Float:
 			got = fmt.Sprint(v.Float)
-		case c.columnType == Timestamp:
+		case c.columnType == table.Timestamp:
 			got = time.UnixMicro(v.Int).UTC().Format("2006-01-02 15:04:05.999999")
-		case c.columnType == Decimal:
+		case c.columnType == table.Decimal:
 			n := new(big.Int).SetBytes(v.Bytes)
 			if v.Bytes[0] >= 0x80 {
 				n.Sub(n, twoTo128)
@@ -60,8 +60,8 @@ func TestValuesConvertExactlyOrNotAtAll(t *testing.T) {
 }
 
 func logFormat(syntax string) *Format {
-	return &Format{Kind: Log, Syntax: syntax, Time: "ts", Zone: time.UTC, Columns: []reports.Column{
-		{Name: "name", Type: Text}, {Name: "ts", Type: Timestamp}, {Name: "n", Type: Int},
+	return &Format{Kind: Log, Syntax: syntax, Time: "ts", Zone: time.UTC, Columns: []table.Column{
+		{Name: "name", Type: table.Text}, {Name: "ts", Type: table.Timestamp}, {Name: "n", Type: table.Int},
 	}}
 }
 
@@ -94,7 +94,7 @@ var logs = []struct{ syntax, text, want string }{
 	{CSV, "name,ts,n\r\n\"a,\"\"b\"\"\nc\",@,1\r\n,,\r\n\"\",@,2\r\n", "a,\"b\"\nc=1 null"},
 	{CSV, "a,@,1\n\"b,@,2\nc,@,3\n", "a=1 bad:2 bad:3"},
 	{TSV, "#Version: 1.0\n#Fields: n ts name\n1\t@\ta\n# note\tof\tthree\n\ufeff#name\tn\tts\nb\t2\t@\n", "a=1 b=2"},
-	{CSV, "#Date: 2026-03-02\nName;TS;N\n\"a;b\";@;1\nc,d,e,f;@;2\n", "a;b=1 c,d,e,f=2"},
+	{CSV, "#table.Date: 2026-03-02\nName;TS;N\n\"a;b\";@;1\nc,d,e,f;@;2\n", "a;b=1 c,d,e,f=2"},
 	{CSV, "a,b,c;@;1", "a,b,c=1"},
 	{CSV, "n, ts, name\n1, @, a\n2, @, \" b, c\"\n", "a=1  b, c=2"},
 	{CSV, "n,ts,name\n1,@, a\n", " a=1"},
@@ -146,7 +146,7 @@ func FuzzRead(f *testing.F) {
 func FuzzScaled(f *testing.F) {
 	f.Add("-12.50e-3")
 	f.Fuzz(func(t *testing.T, field string) {
-		got := scaled([]byte(field), DecimalScale)
+		got := scaled([]byte(field), table.DecimalScale)
 		if got == nil {
 			return
 		}

@@ -1,71 +1,58 @@
 package parse
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-// MaxRow is the size of the longest row.
-const MaxRow = 16 << 20
-
-var longRow = fmt.Sprintf("the row is longer than the limit of %d MiB", MaxRow>>20)
-
-// A log that several uploads were appended to has a BOM for each.
-const bom = "\ufeff"
 
 // A record is a row that has been split but not converted. It is valid until the next.
 type record struct {
-	line   int64
-	text   []byte
-	fields [][]byte // nil for one that is absent
-	fault  error    // why it could not be split
+	line       int64
+	text       []byte
+	fields     [][]byte // nil for one that is absent
+	fault      error    // why it could not be split
+	unfinished bool
 }
 
-// records yields the rows of r that are not empty. An error ends them.
-func (f *Format) records(r io.Reader) iter.Seq2[*record, error] {
-	if f.Kind == Report {
-		return lineRecords(r, splitAt('\t'))
+// records yields the rows that are not empty. An error ends them.
+type records = iter.Seq2[*record, error]
+
+// records takes UTF-8 that begins at from. Once all have been yielded, end is where to go on.
+func (f *Format) records(text io.Reader, from Position) (_ records, end *Position) {
+	if f.Syntax == CSV {
+		return f.csvRecords(text, from)
 	}
-	codePage, _ := f.codePage() // checked with the config
-	r = transform.NewReader(r, unicode.BOMOverride(codePage.NewDecoder()))
+	split := splitAt(cmp.Or(f.Separator, "\t")[0])
 	switch f.Syntax {
-	case CSV:
-		return f.csvRecords(r)
 	case JSONL:
-		return lineRecords(r, f.splitJSON)
+		split = f.splitJSON
 	case Hive:
-		return lineRecords(r, splitAt(cmp.Or(f.Separator, "\x01")[0]))
+		split = splitAt(cmp.Or(f.Separator, "\x01")[0])
 	}
-	return lineRecords(r, splitAt(cmp.Or(f.Separator, "\t")[0]))
+	lines := newLines(text, from)
+	return lineRecords(lines, split), &lines.end
 }
 
-func lineRecords(r io.Reader, split func(*record)) iter.Seq2[*record, error] {
+func lineRecords(lines *lines, split func(*record)) records {
 	return func(yield func(*record, error) bool) {
-		lines := bufio.NewScanner(r)
-		lines.Buffer(make([]byte, 16<<10), MaxRow)
 		var rec record
 		for lines.Scan() {
-			rec.text, rec.fields, rec.fault = bytes.TrimPrefix(lines.Bytes(), []byte(bom)), rec.fields[:0], nil
-			if rec.line++; len(rec.text) == 0 {
+			lines.endRow()
+			rec.text = bytes.TrimSuffix(bytes.TrimPrefix(lines.Bytes(), []byte(bom)), []byte("\r"))
+			if len(rec.text) == 0 {
 				continue
 			}
+			rec.line, rec.unfinished, rec.fields, rec.fault = lines.number, lines.unfinished, rec.fields[:0], nil
 			if split(&rec); !yield(&rec, nil) {
 				return
 			}
 		}
-		if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-			yield(nil, &FileError{rec.line + 1, longRow})
-		} else if err != nil {
+		if err := lines.failure(); err != nil {
 			yield(nil, err)
 		}
 	}

@@ -11,26 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
-)
 
-// The types of columns.
-const (
-	Timestamp = "timestamp"
-	Date      = "date"
-	Text      = "text"
-	Int       = "int"
-	Float     = "float"
-	Decimal   = "decimal"
-	Bool      = "bool"
-)
-
-// Types lists the types of columns.
-var Types = []string{Timestamp, Date, Text, Int, Float, Decimal, Bool}
-
-// The size of a Decimal, in digits.
-const (
-	DecimalDigits = 38
-	DecimalScale  = 9
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 // A Value is a field that has been converted to its column's type.
@@ -49,20 +31,20 @@ type converter func(v *Value, field []byte) error
 
 func (f *Format) converter(columnType string) converter {
 	switch columnType {
-	case Timestamp:
+	case table.Timestamp:
 		return f.newClock().convert
-	case Date:
+	case table.Date:
 		return f.newClock().convertDate
-	case Int:
+	case table.Int:
 		return f.withMark(convertInt)
-	case Float:
+	case table.Float:
 		if f.Kind == Report {
 			return convertAnyFloat
 		}
 		return f.withMark(convertFloat)
-	case Decimal:
+	case table.Decimal:
 		return f.withMark(convertDecimal)
-	case Bool:
+	case table.Bool:
 		return convertBool
 	}
 	return convertText
@@ -162,13 +144,13 @@ func convertFloat(v *Value, field []byte) error {
 var twoTo128 = new(big.Int).Lsh(big.NewInt(1), 128)
 
 func convertDecimal(v *Value, field []byte) error {
-	if n, ok := plainScaled(field, DecimalScale); ok {
+	if n, ok := plainScaled(field, table.DecimalScale); ok {
 		v.Bytes = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(v.Bytes[:0], uint64(n>>63)), uint64(n))
 		return nil
 	}
-	n := scaled(field, DecimalScale)
+	n := scaled(field, table.DecimalScale)
 	if n == nil {
-		return fmt.Errorf("is not a number with at most %d digits before the point and %d after it", DecimalDigits-DecimalScale, DecimalScale)
+		return fmt.Errorf("is not a number with at most %d digits before the point and %d after it", table.DecimalDigits-table.DecimalScale, table.DecimalScale)
 	}
 	if n.Sign() < 0 {
 		n.Add(n, twoTo128)
@@ -193,7 +175,7 @@ func scaled(field []byte, scale int) *big.Int {
 	}
 	exponent, _ := strconv.Atoi(match[4]) // zero if there is none
 	zeros := scale + exponent - len(match[3]) + len(digits) - len(significant)
-	if zeros < 0 || len(significant)+zeros > DecimalDigits {
+	if zeros < 0 || len(significant)+zeros > table.DecimalDigits {
 		return nil
 	}
 	n, _ := new(big.Int).SetString(sign+significant+strings.Repeat("0", zeros), 10)

@@ -3,17 +3,18 @@ package spark
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/columns"
-	"github.com/seqdav/seqdav/aggregator/parse"
+	"github.com/seqdav/seqdav/aggregator/engine"
 	"github.com/seqdav/seqdav/aggregator/spark/worker"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/aggregator/sqltree"
+	"github.com/seqdav/seqdav/codecs/table"
+	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/catalog"
 )
 
 const (
@@ -25,57 +26,88 @@ const (
 	mostSplits = 12
 )
 
-func (c *cluster) Build(ctx context.Context, orders []aggregator.Order) {
-	all, builds := tables{}, make([]*build, len(orders))
-	for i, order := range orders {
-		builds[i] = &build{cluster: c, Order: order, tables: all, cut: all.need(order.SQL, order.Inputs...)}
-		for _, lookup := range order.Lookups {
-			all.need(order.SQL, lookup)
+// Describe implements engine.Engine.
+func (e *Engine) Describe(ctx context.Context, query *sqltree.Query, tables []engine.Table) (engine.Description, error) {
+	if err := e.client.connect(ctx); err != nil {
+		return engine.Description{}, err
+	}
+	var empty []engine.View
+	for _, t := range tables {
+		empty = append(empty, engine.View{Name: t.Name, Rows: dialect.Nothing(t.Columns)})
+	}
+	fields, err := e.client.session.Describe(ctx, dialect.With(empty, respell(query)))
+	if err != nil {
+		return engine.Description{}, err
+	}
+	columns, err := reportColumns(fields)
+	return engine.Description{Columns: columns}, err
+}
+
+// Build implements engine.Engine. It takes builds of one query and one input, and builds each in full.
+func (e *Engine) Build(ctx context.Context, builds []engine.Build) {
+	var groups []*build
+	byQuery, all := map[*sqltree.Query]*build{}, inputs{}
+	for _, one := range builds {
+		query := one.Queries[0]
+		if byQuery[query] == nil {
+			byQuery[query] = &build{client: e.client, query: query, lookups: one.Lookups, all: all}
+			groups = append(groups, byQuery[query])
+		}
+		b := byQuery[query]
+		b.periods, b.done = append(b.periods, one.Inputs[0]), append(b.done, one.Done)
+	}
+	for _, b := range groups {
+		b.cut = all.need(b.query, b.periods...)
+		for _, lookup := range b.lookups {
+			all.need(b.query, lookup)
 		}
 	}
-	dir, err := c.gather(ctx, all)
+	dir, err := gather(ctx, e.client, all)
 	if dir != "" {
-		defer c.discard(dir)
+		defer e.client.discard(dir)
 	}
-	_ = aggregator.InParallel(ctx, jobsAtOnce, len(builds), func(i int) error { // the caller sees that ctx has ended
-		builds[i].run(ctx, err)
+	_ = fs.InParallel(ctx, jobsAtOnce, len(groups), func(i int) error { // the caller sees that ctx has ended
+		groups[i].run(ctx, err)
 		return nil
 	})
 }
 
-// A build carries out an Order. It knows partitions by their positions in Inputs.
+// A build is the partitions of one query. It knows them by their positions in periods.
 type build struct {
-	*cluster
-	aggregator.Order
-	tables tables
-	cut    int
+	*client
+	query   *sqltree.Query
+	periods []engine.Table
+	done    []func(engine.Output, error)
+	lookups []engine.Table
+	all     inputs
+	cut     int
 
-	columns []reports.Column
+	columns []table.Column
 	kinds   []string
 	ordering
 	splits int
 }
 
-func (b *build) input() *table { return b.tables[b.Inputs[0].Name] }
+func (b *build) input() *input { return b.all.of(b.periods[0]) }
 
 func (b *build) run(ctx context.Context, failure error) {
-	for i := 0; i < len(b.Lookups) && failure == nil; i++ {
-		failure = b.tables[b.Lookups[i].Name].check(0, b.Lookups[i])
+	for i := 0; i < len(b.lookups) && failure == nil; i++ {
+		failure = b.all.of(b.lookups[i]).check(0, b.lookups[i])
 	}
 	if failure == nil {
 		failure = b.describe(ctx)
 	}
 	var sound []int
-	for i, input := range b.Inputs {
+	for i, input := range b.periods {
 		if err := cmp.Or(failure, b.input().check(b.cut, input)); err != nil {
-			b.Done(i, aggregator.Output{}, err)
+			b.done[i](engine.Output{}, err)
 		} else {
 			sound = append(sound, i)
 		}
 	}
 	if len(sound) > 1 && !b.isHidden {
 		// Spark cannot do this for all SQL, and says so.
-		if err := b.compute(ctx, sound, b.together(sound)); !isSQLFault(err) {
+		if err := b.compute(ctx, sound, b.together(sound)); !engine.IsSQLError(err) {
 			b.fail(sound, err)
 			return
 		}
@@ -85,12 +117,10 @@ func (b *build) run(ctx context.Context, failure error) {
 	}
 }
 
-func isSQLFault(err error) bool { return errors.As(err, new(*aggregator.SQLError)) }
-
 // computeApart keeps SQL that fails on one partition's rows from holding up the others.
 func (b *build) computeApart(ctx context.Context, partitions []int) {
 	err := b.compute(ctx, partitions, b.apart(partitions))
-	if half := len(partitions) / 2; isSQLFault(err) && half > 0 && b.splits < mostSplits {
+	if half := len(partitions) / 2; engine.IsSQLError(err) && half > 0 && b.splits < mostSplits {
 		b.splits++
 		b.computeApart(ctx, partitions[:half])
 		b.computeApart(ctx, partitions[half:])
@@ -101,39 +131,39 @@ func (b *build) computeApart(ctx context.Context, partitions []int) {
 
 func (b *build) fail(partitions []int, err error) {
 	for i := 0; i < len(partitions) && err != nil; i++ {
-		b.Done(partitions[i], aggregator.Output{}, err)
+		b.done[partitions[i]](engine.Output{}, err)
 	}
 }
 
 func (b *build) describe(ctx context.Context) error {
-	fields, err := b.session.Describe(ctx, b.over(b.SQL, "0"))
+	fields, err := b.session.Describe(ctx, b.over("0"))
 	if err == nil {
 		b.columns, err = reportColumns(fields)
 	}
 	for _, field := range fields {
 		b.kinds = append(b.kinds, field.Kind)
 	}
-	b.ordering = orderingOf(aggregator.TrimSQL(b.SQL), b.columns)
+	b.ordering = orderingOf(b.query, b.columns)
 	return err
 }
 
-// over returns SQL with its tables, where the input has just the rows of one key.
-func (b *build) over(sql, key string) string {
-	definitions := []definition{b.input().where(b.cut, key)}
-	for _, lookup := range b.Lookups {
-		definitions = append(definitions, b.tables[lookup.Name].where(0, "0"))
+// over returns the query with its tables, where the input has just the rows of one key.
+func (b *build) over(key string) string {
+	views := []engine.View{b.input().where(b.cut, key)}
+	for _, lookup := range b.lookups {
+		views = append(views, b.all.of(lookup).where(0, "0"))
 	}
-	return wrap(sql, definitions...)
+	return dialect.With(views, respell(b.query))
 }
 
 // together returns one query for all partitions, which Spark turns into one pass over the rows.
 func (b *build) together(partitions []int) string {
 	var keys []string
 	for _, i := range partitions {
-		keys = append(keys, fmt.Sprintf("(%d, %dL)", i, b.input().key(b.cut, b.Inputs[i])))
+		keys = append(keys, fmt.Sprintf("(%d, %dL)", i, b.input().key(b.cut, b.periods[i])))
 	}
 	rows := fmt.Sprintf("SELECT seqdav_partition, result.* FROM VALUES %s AS keys(seqdav_partition, seqdav_key), LATERAL (%s) AS result(%s)",
-		strings.Join(keys, ", "), b.over(b.sql, "seqdav_key"), columns.FieldList(len(b.columns)))
+		strings.Join(keys, ", "), b.over("seqdav_key"), columns.FieldList(len(b.columns)))
 	return sorted(rows, b.byFields)
 }
 
@@ -146,7 +176,7 @@ func (b *build) apart(partitions []int) string {
 	var branches []string
 	for _, i := range partitions {
 		branches = append(branches, fmt.Sprintf("SELECT %d AS seqdav_partition, %s* FROM (%s) AS result(%s)",
-			i, rank, b.over(b.sql, fmt.Sprint(b.input().key(b.cut, b.Inputs[i]))), columns.FieldList(len(b.columns))))
+			i, rank, b.over(fmt.Sprint(b.input().key(b.cut, b.periods[i]))), columns.FieldList(len(b.columns))))
 	}
 	return sorted(strings.Join(branches, " UNION ALL "), order)
 }
@@ -162,28 +192,28 @@ func sorted(rows string, order []string) string {
 // compute has the cluster write the parts of some partitions. It calls Done for them unless it fails.
 func (b *build) compute(ctx context.Context, partitions []int, rows string) error {
 	task := &worker.Pack{Codec: b.Codec, Kinds: b.kinds}
-	for _, input := range b.Inputs {
+	for _, input := range b.periods {
 		task.Periods = append(task.Periods, input.Period.From.Format(time.DateTime))
 	}
 	line := "concat_ws(chr(9), spark_partition_id(), seqdav_partition"
 	for i, column := range b.columns {
 		text := "CAST(" + columns.FieldName(i) + " AS STRING)"
-		if column.Type == parse.Text {
+		if column.Type == table.Text {
 			text = "regexp_replace(" + text + `, r'\r\n|[\t\n\r]', ' ')`
 		}
 		line += ", coalesce(" + text + ", '')"
 	}
-	j, err := b.cluster.run(ctx, worker.Task{Pack: task}, "SELECT "+line+") FROM ("+rows+")")
+	j, err := b.client.run(ctx, worker.Task{Pack: task}, "SELECT "+line+") FROM ("+rows+")")
 	if err != nil {
 		return err
 	}
-	parts := map[int][]reports.StagedPart{}
+	parts := map[int][]catalog.StagedPart{}
 	for _, r := range j.receipts {
 		r.Part.Name = j.file(r)
 		parts[r.Group] = append(parts[r.Group], *r.Part)
 	}
-	_ = aggregator.InParallel(ctx, callsAtOnce, len(partitions), func(i int) error { // as in Build
-		b.Done(partitions[i], aggregator.Output{Columns: b.columns, Parts: parts[partitions[i]]}, nil)
+	_ = fs.InParallel(ctx, callsAtOnce, len(partitions), func(i int) error { // as in Build
+		b.done[partitions[i]](engine.Output{Columns: b.columns, Parts: parts[partitions[i]]}, nil)
 		return nil
 	})
 	return nil

@@ -10,15 +10,15 @@ import (
 	"github.com/seqdav/seqdav/aggregator/columns"
 	"github.com/seqdav/seqdav/aggregator/spark/connect"
 	"github.com/seqdav/seqdav/aggregator/spark/worker"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 // gather has the cluster turn the tables' files into Parquet, in a folder that the caller should discard.
-func (c *cluster) gather(ctx context.Context, all tables) (dir string, _ error) {
+func gather(ctx context.Context, c *client, all inputs) (dir string, _ error) {
 	var task worker.Gather
-	var owners []*table // of each Input
+	var owners []*input // of each Input
 	for _, t := range all {
-		t.rows = selectList(t.used, len(t.cuts), func(int) string { return "" }) + " WHERE false"
+		t.rows = dialect.Nothing(withCuts(t.used, len(t.cuts)))
 		groups := map[string]int{}
 		for _, f := range t.files {
 			located, err := c.locate(f)
@@ -37,7 +37,7 @@ func (c *cluster) gather(ctx context.Context, all tables) (dir string, _ error) 
 	if len(owners) == 0 {
 		return "", nil
 	}
-	j, err := c.read(ctx, worker.Task{Gather: &task}, task.Inputs...)
+	j, err := readFiles(ctx, c, worker.Task{Gather: &task}, task.Inputs...)
 	for _, r := range j.receipts {
 		if r.Dir == "" {
 			owners[r.Group].take(task.Inputs[r.Group].Files[r.File].Name, r)
@@ -45,47 +45,46 @@ func (c *cluster) gather(ctx context.Context, all tables) (dir string, _ error) 
 	}
 	for group, t := range owners {
 		if dir := strconv.Itoa(group); err == nil && j.files[dir] != nil {
-			err = c.addRows(ctx, t, j.folder(dir), task.Selections[group].ParquetColumns(task.Inputs[group].Format.Columns))
+			err = addRows(ctx, c, t, j.folder(dir), task.Selections[group].ParquetColumns(task.Inputs[group].Format.Columns))
 		}
 	}
 	return j.dir, err
 }
 
 // selection is for those of its files that have these columns.
-func (t *table) selection(stored []reports.Column) worker.Selection {
+func (t *input) selection(stored []table.Column) worker.Selection {
 	s := worker.Selection{Cuts: t.cuts}
 	for _, column := range t.used {
-		if at := reports.IndexName(reports.Names(stored), column.Name); at >= 0 {
+		if at := table.IndexName(table.Names(stored), column.Name); at >= 0 {
 			s.Columns = append(s.Columns, at)
 		}
 	}
 	return s
 }
 
-func (t *table) take(file string, r worker.Receipt) {
+func (t *input) take(file string, r worker.Receipt) {
 	if r.Fault != "" {
 		t.faults[file] = fmt.Errorf("%s: %s", file, r.Fault)
 	}
 	for cut, kept := range r.Kept {
-		for key, tally := range kept {
-			tally.Add(t.kept[cut][key])
-			t.kept[cut][key] = tally
+		for key, rows := range kept {
+			t.kept[cut][key] = t.kept[cut][key].Plus(rows)
 		}
 	}
 }
 
 // addRows adds a folder of Parquet files to a table.
-func (c *cluster) addRows(ctx context.Context, t *table, folder string, stored []reports.Column) error {
+func addRows(ctx context.Context, c *client, t *input, folder string, stored []table.Column) error {
 	var schema []string
 	for i, column := range stored {
-		schema = append(schema, columns.FieldName(i)+" "+sqlTypes[column.Type])
+		schema = append(schema, columns.FieldName(i)+" "+dialect.Types[column.Type])
 	}
 	view, used := c.newName("rows"), t.used
-	t.rows += " UNION ALL " + selectList(used, len(t.cuts), func(i int) string {
+	t.rows += " UNION ALL " + dialect.Select(withCuts(used, len(t.cuts)), func(i int) string {
 		if i >= len(used) {
 			return columns.FieldName(len(stored) - len(t.cuts) + i - len(used))
 		}
-		if at := reports.IndexName(reports.Names(stored), used[i].Name); at >= 0 {
+		if at := table.IndexName(table.Names(stored), used[i].Name); at >= 0 {
 			return columns.FieldName(at)
 		}
 		return ""

@@ -5,11 +5,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/seqdav/seqdav/aggregator"
-	"github.com/seqdav/seqdav/aggregator/parse"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/aggregator/spec"
+	"github.com/seqdav/seqdav/codecs/table"
+	"github.com/seqdav/seqdav/fs/catalog"
 )
 
 // partitionsAtOnce keeps a statement within the time that a metastore allows.
@@ -19,15 +18,16 @@ var notInHiveNames = regexp.MustCompile(`\W`)
 
 // DefineTable returns statements, for Hive and Spark alike, that make a table of a dataset's current revisions.
 // They replace any table of its name in the database.
-func (o Options) DefineTable(database string, dataset aggregator.Status) (string, error) {
-	all, err := tableColumns(dataset)
+func (o Options) DefineTable(database string, dataset *spec.Dataset, stored []*catalog.Partition) (string, error) {
+	stored = slices.DeleteFunc(slices.Clone(stored), func(p *catalog.Partition) bool { return !p.IsServed() })
+	all, err := tableColumns(dataset, stored)
 	if err != nil {
 		return "", err
 	}
 	var fields, partitions []string
 	for _, column := range all {
-		hiveType := sqlTypes[column.Type]
-		if column.Type == parse.Timestamp {
+		hiveType := dialect.Types[column.Type]
+		if column.Type == table.Timestamp {
 			hiveType = "TIMESTAMP"
 		}
 		fields = append(fields, "  "+hiveName(column.Name)+" "+hiveType)
@@ -36,11 +36,11 @@ func (o Options) DefineTable(database string, dataset aggregator.Status) (string
 	if err != nil {
 		return "", err
 	}
-	for _, p := range dataset.Partitions {
+	for _, p := range stored {
 		partitions = append(partitions, fmt.Sprintf("\n  PARTITION (period_start = '%s') LOCATION %s",
-			p.Period.Format(time.DateTime), hiveText(location+strings.TrimPrefix(p.RevisionDir(p.Number()), dataset.Dir))))
+			p.Current.Period, hiveText(location+strings.TrimPrefix(p.RevisionDir(p.Number()), dataset.Dir))))
 	}
-	table := hiveName(database) + "." + hiveName(dataset.Name)
+	name := hiveName(database) + "." + hiveName(dataset.Name)
 	statements := fmt.Sprintf(`CREATE DATABASE IF NOT EXISTS %s;
 DROP TABLE IF EXISTS %s;
 CREATE EXTERNAL TABLE %[2]s (
@@ -50,19 +50,19 @@ ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe'
 WITH SERDEPROPERTIES ('field.delim' = '\t', 'serialization.null.format' = '')
 STORED AS SEQUENCEFILE
 LOCATION %s;
-`, hiveName(database), table, strings.Join(fields, ",\n"), hiveText(location))
+`, hiveName(database), name, strings.Join(fields, ",\n"), hiveText(location))
 	for some := range slices.Chunk(partitions, partitionsAtOnce) {
-		statements += "ALTER TABLE " + table + " ADD" + strings.Join(some, "") + ";\n"
+		statements += "ALTER TABLE " + name + " ADD" + strings.Join(some, "") + ";\n"
 	}
 	return statements, nil
 }
 
 // tableColumns refuses a dataset that such a table would give wrongly, since that reads fields by position and rounds to its own types.
-func tableColumns(dataset aggregator.Status) (all []reports.Column, _ error) {
-	if dataset.IsWorkbook || len(dataset.Partitions) == 0 {
+func tableColumns(dataset *spec.Dataset, stored []*catalog.Partition) (all []table.Column, _ error) {
+	if dataset.IsWorkbook() || len(stored) == 0 {
 		return nil, fmt.Errorf("%s has no report to make a table of", dataset.Name)
 	}
-	for _, p := range slices.Backward(dataset.Partitions) {
+	for _, p := range slices.Backward(stored) {
 		if p.Current == nil {
 			return nil, fmt.Errorf("%s could not be built, and a table would skip it: %s", p.Dir, p.Status.Reason)
 		}
@@ -80,7 +80,7 @@ func tableColumns(dataset aggregator.Status) (all []reports.Column, _ error) {
 	return all, nil
 }
 
-func hiveName(name string) string { return quoteName(notInHiveNames.ReplaceAllString(name, "_")) }
+func hiveName(name string) string { return dialect.Name(notInHiveNames.ReplaceAllString(name, "_")) }
 
 func hiveText(text string) string {
 	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`, ";", `\073`, "$", `\044`).Replace(text) + "'"

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/spark/connect"
 	"github.com/seqdav/seqdav/aggregator/spark/worker"
 	"github.com/seqdav/seqdav/fs"
@@ -42,7 +41,7 @@ func (j job) folder(dir string) string { return j.dir + "/dir=" + dir }
 func (j job) file(r worker.Receipt) string { return path.Join(j.folder(r.Dir), j.files[r.Dir][0].Name) }
 
 // run pipes the one column of a query through workers, and has Spark store the files that they make.
-func (c *cluster) run(ctx context.Context, task worker.Task, lines string) (job, error) {
+func (c *client) run(ctx context.Context, task worker.Task, lines string) (job, error) {
 	j := job{dir: path.Join(c.dir, c.newName("job"))}
 	task.Version, task.Zone = worker.Version, c.Timezone
 	ending, err := task.Ending()
@@ -88,7 +87,7 @@ func (c *cluster) run(ctx context.Context, task worker.Task, lines string) (job,
 var errOtherFiles = errors.New("the store does not hold just the files that the cluster says it made")
 
 // findFiles fails unless the store has just the files that the workers made. Not every committer is safe against a retried task.
-func (c *cluster) findFiles(ctx context.Context, j *job) error {
+func (c *client) findFiles(ctx context.Context, j *job) error {
 	made := map[string][]int64{}
 	var dirs []string
 	for _, r := range j.receipts {
@@ -101,7 +100,7 @@ func (c *cluster) findFiles(ctx context.Context, j *job) error {
 		return cmp.Or(err, errOtherFiles)
 	}
 	found := make([][]fs.Info, len(dirs))
-	err = aggregator.InParallel(ctx, callsAtOnce, len(dirs), func(i int) error {
+	err = fs.InParallel(ctx, callsAtOnce, len(dirs), func(i int) error {
 		entries, err := c.Store.List(ctx, j.folder(dirs[i]))
 		var sizes []int64
 		for _, entry := range entries {
@@ -118,11 +117,5 @@ func (c *cluster) findFiles(ctx context.Context, j *job) error {
 	for i, dir := range dirs {
 		j.files[dir] = found[i]
 	}
-	return err
-}
-
-// Reach has a task start the program.
-func (c *cluster) Reach(ctx context.Context) error {
-	_, err := c.run(ctx, worker.Task{Pack: &worker.Pack{Codec: c.Codec, Periods: []string{""}, Kinds: []string{"string"}}}, "SELECT concat_ws(chr(9), 0, 0, 'row')")
 	return err
 }

@@ -12,17 +12,17 @@ import (
 	"time"
 
 	"github.com/seqdav/seqdav/fs"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/catalog"
 )
 
 const (
 	// programsDir holds a copy of each version of the program that has lately been run.
-	programsDir = reports.Dir + "/" + fs.ReservedPrefix + "programs"
+	programsDir = catalog.Dir + "/" + fs.ReservedPrefix + "programs"
 	programLife = 24 * time.Hour
 )
 
 // install makes the program available to the session's tasks.
-func (c *cluster) install(ctx context.Context) error {
+func (c *client) install(ctx context.Context) error {
 	return c.installing.do(func() error {
 		if err := c.connect(ctx); err != nil {
 			return err
@@ -37,7 +37,7 @@ func (c *cluster) install(ctx context.Context) error {
 }
 
 // addFile puts a stored file in the folder of each task.
-func (c *cluster) addFile(ctx context.Context, name string) error {
+func (c *client) addFile(ctx context.Context, name string) error {
 	location, err := c.Locate(name)
 	if err == nil {
 		err = c.session.Exec(ctx, fmt.Sprintf(`ADD FILE "%s"`, location))
@@ -48,7 +48,7 @@ func (c *cluster) addFile(ctx context.Context, name string) error {
 	return nil
 }
 
-func (c *cluster) storeProgram(ctx context.Context) (name string, _ error) {
+func (c *client) storeProgram(ctx context.Context) (name string, _ error) {
 	program, err := c.openProgram()
 	if err != nil {
 		return "", err

@@ -18,8 +18,8 @@ import (
 const largestFile = 2_000_000_000
 
 // locate refuses a file that Spark would fail on, or pass over without a word.
-func (c *cluster) locate(f columns.File) (worker.File, error) {
-	location, err := c.Locate(f.Name)
+func (o Options) locate(f columns.File) (worker.File, error) {
+	location, err := o.Locate(f.Name)
 	switch name := path.Base(f.Name); {
 	case err != nil:
 	case strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") || strings.Contains(f.Name, ":"):
@@ -34,8 +34,8 @@ func (c *cluster) locate(f columns.File) (worker.File, error) {
 	return worker.File{File: f, Location: location}, nil
 }
 
-// read runs a Task on the bytes of its files. It fails unless each of them has a Receipt.
-func (c *cluster) read(ctx context.Context, task worker.Task, inputs ...worker.Input) (job, error) {
+// readFiles runs a Task on the bytes of its files. It fails unless each of them has a Receipt.
+func readFiles(ctx context.Context, c *client, task worker.Task, inputs ...worker.Input) (job, error) {
 	locations, count := map[string]string{}, 0
 	for _, input := range inputs {
 		for _, f := range input.Files {

@@ -1,4 +1,4 @@
-// Package spark is the Cluster that a Spark Connect server leads.
+// Package spark is the Engine that a Spark Connect server leads.
 //
 // Spark reads the logs, computes the SQL and writes the parts. Its tasks parse
 // and pack through a copy of this program: see package worker. A stage is one
@@ -20,11 +20,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/columns"
 	"github.com/seqdav/seqdav/aggregator/spark/connect"
+	"github.com/seqdav/seqdav/aggregator/spark/worker"
+	"github.com/seqdav/seqdav/aggregator/spec"
 	"github.com/seqdav/seqdav/fs"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/fs/rules"
 )
 
@@ -42,7 +43,7 @@ const tokenVariable = "SPARK_CONNECT_AUTHENTICATE_TOKEN"
 
 const defaultTimeout = 10 * time.Minute
 
-// Options is all that a Cluster needs.
+// Options is all that an Engine needs.
 type Options struct {
 	Config
 	Store fs.Store
@@ -71,10 +72,32 @@ var settings = connect.Options{
 	"spark.sql.sources.parallelPartitionDiscovery.parallelism": "64",
 }
 
-type cluster struct {
+// An Engine serves one run. It builds datasets, and reads logs into segments.
+type Engine struct {
+	client *client
+	cache  *columns.Cache
+}
+
+// Close stops whatever is still running, and removes what the run has left in the store.
+func (e *Engine) Close() error {
+	e.client.session.Close()
+	if e.client.program != "" {
+		e.client.discard(e.client.dir)
+	}
+	return nil
+}
+
+// Reach has a task start the program, and so returns what keeps the cluster from working on the store.
+func (e *Engine) Reach(ctx context.Context) error {
+	task := worker.Task{Pack: &worker.Pack{Codec: e.client.Codec, Periods: []string{""}, Kinds: []string{"string"}}}
+	_, err := e.client.run(ctx, task, "SELECT concat_ws(chr(9), 0, 0, 'row')")
+	return err
+}
+
+// A client runs workers in one session.
+type client struct {
 	Options
 	session *connect.Session
-	parsed  *columns.Cache
 	dir     string // in the Store, for all that the run leaves on its way
 	named   atomic.Int64
 
@@ -94,18 +117,18 @@ func (s *step) do(work func() error) error {
 	return s.err
 }
 
-// Open is an aggregator.OpenCluster.
-func (o Options) Open(at aggregator.Address, parsed *columns.Cache) (aggregator.Cluster, error) {
+// Open does not connect yet.
+func (o Options) Open(at spec.Address, cache *columns.Cache) (*Engine, error) {
 	server, err := o.server(at)
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{Options: o, parsed: parsed, dir: fs.TempName(path.Join(reports.Dir, "spark"))}
+	c := &client{Options: o, dir: fs.TempName(path.Join(catalog.Dir, "spark"))}
 	c.session, err = connect.Open(server)
-	return c, err
+	return &Engine{c, cache}, err
 }
 
-func (c Config) server(at aggregator.Address) (connect.Server, error) {
+func (c Config) server(at spec.Address) (connect.Server, error) {
 	server := connect.Server{Host: at.Host, User: cmp.Or(at.User, "seqdav"), Patience: cmp.Or(time.Duration(c.Timeout), defaultTimeout)}
 	if server.Token = cmp.Or(at.Token, os.Getenv(tokenVariable)); c.TokenFile != "" {
 		token, err := os.ReadFile(c.TokenFile)
@@ -128,7 +151,7 @@ func (c Config) server(at aggregator.Address) (connect.Server, error) {
 	return server, nil
 }
 
-func (c *cluster) connect(ctx context.Context) error {
+func (c *client) connect(ctx context.Context) error {
 	return c.connecting.do(func() (err error) {
 		c.taskDir, err = c.session.Set(ctx, settings)
 		return err
@@ -136,19 +159,12 @@ func (c *cluster) connect(ctx context.Context) error {
 }
 
 // newName returns one that is fit for a view or a file, and that the run has not used.
-func (c *cluster) newName(kind string) string {
+func (c *client) newName(kind string) string {
 	return fmt.Sprintf("seqdav_%s_%d", kind, c.named.Add(1))
 }
 
-func (c *cluster) Close() {
-	c.session.Close()
-	if c.program != "" {
-		c.discard(c.dir)
-	}
-}
-
 // discard works even when the run has been stopped. What it leaves is swept up as any temporary name is.
-func (c *cluster) discard(name string) {
+func (c *client) discard(name string) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	_ = c.Store.Remove(ctx, name)

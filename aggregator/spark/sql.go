@@ -2,91 +2,89 @@ package spark
 
 import (
 	"cmp"
-	"context"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/seqdav/seqdav/aggregator"
-	"github.com/seqdav/seqdav/aggregator/parse"
+	"github.com/seqdav/seqdav/aggregator/columns"
+	"github.com/seqdav/seqdav/aggregator/engine"
 	"github.com/seqdav/seqdav/aggregator/spark/connect"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/aggregator/sqltree"
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 var (
-	sqlTypes = map[string]string{
-		parse.Timestamp: "TIMESTAMP_LTZ", parse.Date: "DATE", parse.Text: "STRING", parse.Int: "BIGINT",
-		parse.Float: "DOUBLE", parse.Decimal: "DECIMAL(38, 9)", parse.Bool: "BOOLEAN",
-	}
+	dialect = engine.Dialect{Quote: "`", Types: map[string]string{
+		table.Timestamp: "TIMESTAMP_LTZ", table.Date: "DATE", table.Text: "STRING", table.Int: "BIGINT",
+		table.Float: "DOUBLE", table.Decimal: "DECIMAL(38, 9)", table.Bool: "BOOLEAN",
+	}}
 	// reportTypes are by the Kind of a connect.Field.
 	reportTypes = map[string]string{
-		"byte": parse.Int, "short": parse.Int, "integer": parse.Int, "long": parse.Int, "float": parse.Float, "double": parse.Float,
-		"decimal": parse.Decimal, "string": parse.Text, "char": parse.Text, "var_char": parse.Text, "null": parse.Text,
-		"boolean": parse.Bool, "date": parse.Date, "timestamp": parse.Timestamp, "timestamp_ntz": parse.Timestamp,
+		"byte": table.Int, "short": table.Int, "integer": table.Int, "long": table.Int, "float": table.Float, "double": table.Float,
+		"decimal": table.Decimal, "string": table.Text, "char": table.Text, "var_char": table.Text, "null": table.Text,
+		"boolean": table.Bool, "date": table.Date, "timestamp": table.Timestamp, "timestamp_ntz": table.Timestamp,
 	}
 )
 
-func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
 func cutName(cut int) string { return fmt.Sprint("seqdav_cut_", cut) }
 
-// selectList selects columns, and then so many cuts. For a position whose value is empty, it selects NULL.
-func selectList(columns []reports.Column, cuts int, value func(position int) string) string {
-	var items []string
-	for i := range len(columns) + cuts {
-		column := reports.Column{Name: cutName(i - len(columns)), Type: parse.Int}
-		if i < len(columns) {
-			column = columns[i]
+// withCuts returns columns, and then those of so many cuts.
+func withCuts(columns []table.Column, cuts int) []table.Column {
+	all := slices.Clone(columns)
+	for cut := range cuts {
+		all = append(all, table.Column{Name: cutName(cut), Type: table.Int})
+	}
+	return all
+}
+
+var escaped = strings.NewReplacer(`\`, `\\`, "'", `\'`)
+
+// respell makes a query mean what it does to DuckDB: a backslash in a string is just that, and the last ORDER BY puts NULLs last.
+func respell(q *sqltree.Query) string {
+	var edits []sqltree.Edit
+	for _, constant := range q.Strings() {
+		edits = append(edits, sqltree.Edit{Start: constant.Start, End: constant.End, Text: "'" + escaped.Replace(constant.Text) + "'"})
+	}
+	for _, item := range q.Order() {
+		if item.Nulls == "" {
+			edits = append(edits, sqltree.Edit{Start: item.End, End: item.End, Text: " NULLS LAST"})
 		}
-		items = append(items, cmp.Or(value(i), "CAST(NULL AS "+sqlTypes[column.Type]+")")+" AS "+quoteName(column.Name))
 	}
-	return "SELECT " + strings.Join(items, ", ")
+	return q.Edited(edits)
 }
 
-// A definition gives rows a name for one query.
-type definition struct{ name, rows string }
-
-// wrap returns a query that sees the definitions. A line comment may end it.
-func wrap(sql string, definitions ...definition) string {
-	var with []string
-	for _, d := range definitions {
-		with = append(with, quoteName(d.name)+" AS ("+d.rows+")")
-	}
-	return "WITH " + strings.Join(with, ", ") + " SELECT * FROM (\n" + respell(aggregator.TrimSQL(sql)) + "\n)"
+// An ordering is the ORDER BY at the end of a query.
+type ordering struct {
+	// byFields is the same order in terms of the result's columns, which are called by their FieldNames.
+	byFields []string
+	// isHidden is set if it goes by something else.
+	isHidden bool
 }
 
-var escaped = strings.NewReplacer(`\`, `\\`, "''", `\'`)
-
-// respell turns the strings of standard SQL, in which a backslash is just that, into Spark's.
-func respell(sql string) string {
-	return quotedOrComment.ReplaceAllStringFunc(sql, func(text string) string {
-		if text[0] != '\'' {
-			return text
+func orderingOf(q *sqltree.Query, result []table.Column) (o ordering) {
+	for _, item := range q.Order() {
+		direction := " NULLS " + strings.ToUpper(cmp.Or(item.Nulls, "last"))
+		if item.Descending {
+			direction = " DESC" + direction
 		}
-		return "'" + escaped.Replace(text[1:len(text)-1]) + "'"
-	})
+		before := len(o.byFields)
+		for i, column := range result {
+			if e := item.Expression; len(e) == 1 && (e[0].Is("all", strconv.Itoa(i+1)) || e[0].IsName() && column.Is(e[0].Text)) {
+				o.byFields = append(o.byFields, columns.FieldName(i)+direction)
+			}
+		}
+		o.isHidden = o.isHidden || len(o.byFields) == before
+	}
+	return o
 }
 
-func (c *cluster) Describe(ctx context.Context, tables []aggregator.Table, sql string) ([]reports.Column, error) {
-	if err := c.connect(ctx); err != nil {
-		return nil, err
-	}
-	var empty []definition
-	for _, t := range tables {
-		empty = append(empty, definition{t.Name, selectList(t.Columns, 0, func(int) string { return "" })})
-	}
-	fields, err := c.session.Describe(ctx, wrap(sql, empty...))
-	if err != nil {
-		return nil, err
-	}
-	return reportColumns(fields)
-}
-
-func reportColumns(fields []connect.Field) (columns []reports.Column, _ error) {
+func reportColumns(fields []connect.Field) (columns []table.Column, _ error) {
 	for _, field := range fields {
 		if reportTypes[field.Kind] == "" {
-			return nil, &aggregator.SQLError{Message: fmt.Sprintf("a report cannot hold the %s in the column %s: cast it to string", field.Kind, field.Name)}
+			return nil, &engine.SQLError{Message: fmt.Sprintf("a report cannot hold the %s in the column %s: cast it to string", field.Kind, field.Name)}
 		}
-		columns = append(columns, reports.Column{Name: reports.OneField(field.Name), Type: reportTypes[field.Kind]})
+		columns = append(columns, table.Column{Name: table.OneField(field.Name), Type: reportTypes[field.Kind]})
 	}
 	return columns, nil
 }

@@ -10,8 +10,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/seqdav/seqdav/aggregator/parse"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 // Excel keeps 15 digits of a number, and counts days wrongly before March 1900.
@@ -39,34 +38,34 @@ func newStyles(book *excelize.File) (s styles, err error) {
 }
 
 // headerCell stands on the same side as the values below it.
-func (s styles) headerCell(column reports.Column) excelize.Cell {
-	if column.Type == parse.Text {
+func (s styles) headerCell(column table.Column) excelize.Cell {
+	if column.Type == table.Text {
 		return excelize.Cell{StyleID: s.header, Value: column.Name}
 	}
 	return excelize.Cell{StyleID: s.rightHeader, Value: column.Name}
 }
 
 // cell gives a field its type. What Excel would spoil as a number or a date stays text.
-func (s styles) cell(column reports.Column, field string) (excelize.Cell, error) {
+func (s styles) cell(column table.Column, field string) (excelize.Cell, error) {
 	if field == "" {
 		return excelize.Cell{}, nil
 	}
 	switch column.Type {
-	case parse.Int:
+	case table.Int:
 		if n, err := strconv.ParseInt(field, 10, 64); err == nil && -tooLarge < n && n < tooLarge {
 			return excelize.Cell{StyleID: s.whole, Value: n}, nil
 		}
-	case parse.Float, parse.Decimal:
-		if f, err := strconv.ParseFloat(field, 64); err == nil && (math.Abs(f) < tooLarge || column.Type == parse.Float && math.Abs(f) <= math.MaxFloat64) {
+	case table.Float, table.Decimal:
+		if f, err := strconv.ParseFloat(field, 64); err == nil && (math.Abs(f) < tooLarge || column.Type == table.Float && math.Abs(f) <= math.MaxFloat64) {
 			return excelize.Cell{Value: f}, nil
 		}
-	case parse.Bool:
+	case table.Bool:
 		return excelize.Cell{Value: field == "true"}, nil
-	case parse.Date:
+	case table.Date:
 		if t, err := time.Parse(time.DateOnly, field); err == nil && !t.Before(firstDate) {
 			return excelize.Cell{StyleID: s.date, Value: t}, nil
 		}
-	case parse.Timestamp:
+	case table.Timestamp:
 		if t, err := time.Parse(time.DateTime, field); err == nil && !t.Before(firstDate) {
 			return excelize.Cell{StyleID: s.timestamp, Value: t}, nil
 		}

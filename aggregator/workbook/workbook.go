@@ -11,7 +11,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 // A Sheet is a table.
 type Sheet struct {
 	Name    string
-	Columns []reports.Column
+	Columns []table.Column
 	Rows    []byte // as in a report: tab-separated, each with a line feed
 }
 

@@ -9,8 +9,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/seqdav/seqdav/aggregator/parse"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/codecs/table"
 	"github.com/seqdav/seqdav/fs/storetest"
 )
 
@@ -25,7 +24,7 @@ func written(t *testing.T, sheets ...Sheet) *excelize.File {
 }
 
 func column(columnType, rows string) Sheet {
-	return Sheet{"S", []reports.Column{{Name: "=c", Type: columnType}}, []byte(rows)}
+	return Sheet{"S", []table.Column{{Name: "=c", Type: columnType}}, []byte(rows)}
 }
 
 func TestCellsAreTyped(t *testing.T) {
@@ -33,13 +32,13 @@ func TestCellsAreTyped(t *testing.T) {
 		columnType, field, raw string
 		isText                 bool
 	}{
-		{parse.Int, "-999999999999999", "-999999999999999", false}, {parse.Int, "1234567890123456", "1234567890123456", true},
-		{parse.Decimal, "0.1", "0.1", false}, {parse.Decimal, "1234567890123456.5", "1234567890123456.5", true},
-		{parse.Float, "NaN", "NaN", true}, {parse.Float, "+Inf", "+Inf", true}, {parse.Bool, "true", "1", false},
-		{parse.Date, "2026-03-02", "46083", false}, {parse.Date, "1899-01-01", "1899-01-01", true},
-		{parse.Timestamp, "2026-03-02 06:00:00", "46083.25", false},
-		{parse.Text, "007", "007", true}, {parse.Text, "=1+1", "=1+1", true}, {parse.Text, ` <a>&_x0041_`, ` <a>&_x0041_`, true},
-		{parse.Int, "", "", false},
+		{table.Int, "-999999999999999", "-999999999999999", false}, {table.Int, "1234567890123456", "1234567890123456", true},
+		{table.Decimal, "0.1", "0.1", false}, {table.Decimal, "1234567890123456.5", "1234567890123456.5", true},
+		{table.Float, "NaN", "NaN", true}, {table.Float, "+Inf", "+Inf", true}, {table.Bool, "true", "1", false},
+		{table.Date, "2026-03-02", "46083", false}, {table.Date, "1899-01-01", "1899-01-01", true},
+		{table.Timestamp, "2026-03-02 06:00:00", "46083.25", false},
+		{table.Text, "007", "007", true}, {table.Text, "=1+1", "=1+1", true}, {table.Text, ` <a>&_x0041_`, ` <a>&_x0041_`, true},
+		{table.Int, "", "", false},
 	} {
 		book := written(t, column(c.columnType, c.field+"\n"))
 		raw, _ := book.GetCellValue("S", "A2", excelize.Options{RawCellValue: true})
@@ -49,13 +48,13 @@ func TestCellsAreTyped(t *testing.T) {
 			t.Errorf("%s %q is %q of the kind %d, with the formula %q: %v", c.columnType, c.field, raw, kind, formula, err)
 		}
 	}
-	if err := Write(io.Discard, []Sheet{column(parse.Text, strings.Repeat("x", 32768)+"\n")}); err == nil || !strings.Contains(err.Error(), "32767") {
+	if err := Write(io.Discard, []Sheet{column(table.Text, strings.Repeat("x", 32768)+"\n")}); err == nil || !strings.Contains(err.Error(), "32767") {
 		t.Errorf("a long text gave %v", err)
 	}
 }
 
 func TestLongSheetIsNotCut(t *testing.T) {
-	book := written(t, column(parse.Int, strings.Repeat("\n", sheetRows-1)+"1\n2\n"))
+	book := written(t, column(table.Int, strings.Repeat("\n", sheetRows-1)+"1\n2\n"))
 	if rows, err := book.GetRows("S (2 of 2)"); err != nil || len(rows) != 2 || rows[0][0] != "=c" || rows[1][0] != "2" {
 		t.Errorf("the sheets are %q, and the last has %q: %v", book.GetSheetList(), rows, err)
 	}

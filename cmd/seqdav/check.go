@@ -52,6 +52,9 @@ func runChecks(cmd *cobra.Command, c config.Config, scan time.Duration) error {
 		return err
 	}
 	defer s.close()
+	if c.NeedsMark() && !report.Marks(ctx, s.stored, stateDir) {
+		return report.Err()
+	}
 	tree := s.openTree()
 	defer tree.close()
 	report.Datasets(ctx, c, tree, s.aggregator)

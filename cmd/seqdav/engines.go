@@ -4,15 +4,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/aggregator/columns"
 	"github.com/seqdav/seqdav/aggregator/duckdb"
 	"github.com/seqdav/seqdav/aggregator/spark"
 	"github.com/seqdav/seqdav/aggregator/spark/worker"
+	"github.com/seqdav/seqdav/aggregator/spec"
 	"github.com/seqdav/seqdav/internal/stores"
 )
 
 func (s *share) newAggregator() (*aggregator.Aggregator, error) {
 	embedded := duckdb.Options{SpillDir: s.cacheDir("spill")}
-	return aggregator.New(s.config.Config, s.stored, s.cacheDir("columns"), aggregator.Engines{Embedded: embedded.Open, Cluster: s.spark().Open})
+	cluster := func(at spec.Address, cache *columns.Cache) (aggregator.Cluster, error) {
+		return s.spark().Open(at, cache)
+	}
+	return aggregator.New(s.config.Config, s.stored, s.cacheDir("columns"), aggregator.Engines{Embedded: embedded, Cluster: cluster})
 }
 
 func (s *share) spark() spark.Options {

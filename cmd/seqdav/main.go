@@ -41,9 +41,9 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(newDemoCommand(), newServeCommand(), newCheckCommand(),
-		newRunCommand(), newRetractCommand(), newRollbackCommand(), newReleaseCommand(),
+		newRunCommand(), newAcceptCommand(), newRetractCommand(), newRollbackCommand(), newReleaseCommand(),
 		newQueryCommand(), newGrepCommand(), newCatCommand(), newInfoCommand(),
-		newPackCommand(), newArchiveCommand(), newRestoreCommand(), newCacheCommand(),
+		newPackCommand(), newArchiveCommand(), newRestoreCommand(), newMarkCommand(), newCacheCommand(),
 		newUserCommand(), newTokenCommand(), newCertCommand(), newTableCommand(), newWorkerCommand())
 	addServiceCommand(root)
 	addCompletion(root)

@@ -55,6 +55,9 @@ func newArchiveCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	onShare(cmd, func(s *share, _ []string) error {
+		if err := errors.Join(s.mark(cmd.Context()), s.stored.Reach(cmd.Context())); err != nil {
+			return err
+		}
 		count, err := s.keeper.CopyToArchive(cmd.Context())
 		fmt.Fprintln(cmd.OutOrStdout(), count, "files archived")
 		return err
@@ -69,9 +72,27 @@ func newRestoreCommand() *cobra.Command {
 		Example: "  seqdav restore --config seqdav.yaml\n  seqdav restore --config seqdav.yaml 'logs/2025/06/**'",
 	}
 	onShare(cmd, func(s *share, patterns []string) error {
+		s.stored.Unguard()
 		count, err := s.keeper.Restore(cmd.Context(), patterns)
 		fmt.Fprintln(cmd.OutOrStdout(), count, "files restored")
-		return err
+		if err != nil || len(patterns) > 0 {
+			return err
+		}
+		return s.mark(cmd.Context())
+	})
+	return cmd
+}
+
+func newMarkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "mark --config FILE",
+		Short:   "Say that a share which has lost its mark is meant to be as it is",
+		Example: "  seqdav mark --config seqdav.yaml",
+		Args:    cobra.NoArgs,
+	}
+	onShare(cmd, func(s *share, _ []string) error {
+		s.stored.Unguard()
+		return s.mark(cmd.Context())
 	})
 	return cmd
 }

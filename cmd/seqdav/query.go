@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/aggregator/engine"
+	"github.com/seqdav/seqdav/aggregator/query"
 )
 
 func newQueryCommand() *cobra.Command {
@@ -21,7 +22,7 @@ func newQueryCommand() *cobra.Command {
 		out := bufio.NewWriter(cmd.OutOrStdout())
 		var leftOut error // it fails the command, or a script would take the result for whole
 		warn := func(warning error) { leftOut = errors.Join(leftOut, warning) }
-		err := s.aggregator.Query(cmd.Context(), aggregator.Query{SQL: args[0], Warn: warn}, aggregator.TextSink(out))
+		err := s.aggregator.Query(cmd.Context(), query.Request{SQL: args[0], Warn: warn}, engine.TextSink(out))
 		return errors.Join(leftOut, cmp.Or(err, out.Flush()))
 	})
 	return cmd

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/seqdav/seqdav/aggregator"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/internal/upkeep"
 )
 
@@ -37,7 +39,7 @@ func newRunCommand() *cobra.Command {
 	flags.StringVar(&opts.From, "from", "", "only partitions from this `TIME`, such as 2026-03-02 or 2026-03-02T05:00")
 	flags.StringVar(&opts.To, "to", "", "only partitions before this `TIME`")
 	flags.BoolVar(&opts.Rebuild, "rebuild", false, "build those partitions even if they are not stale")
-	flags.BoolVar(&opts.AcceptLoss, "accept-loss", false, "rebuild them even if rows are lost because their logs are gone")
+	flags.BoolVar(&opts.AcceptLoss, "accept-loss", false, "rebuild them without the rows that are lost")
 	return cmd
 }
 
@@ -47,19 +49,19 @@ func printResult(w io.Writer, result aggregator.Result, withReasons bool) {
 	}
 	fmt.Fprintf(w, "%d logs, %d rows, %d rejected", result.Logs, result.Rows, result.BadRows)
 	if result.BadRows > 0 {
-		fmt.Fprintf(w, " (see %s/)", reports.RejectsDir)
+		fmt.Fprintf(w, " (see %s/)", catalog.RejectsDir)
 	}
 	fmt.Fprintln(w)
 	for _, d := range result.Datasets {
 		if d.Failed {
 			continue
 		}
-		counts := map[reports.State]int{}
+		counts := map[catalog.State]int{}
 		for _, p := range d.NotFresh {
 			counts[p.State]++
 		}
 		fmt.Fprintf(w, "%s: %d written, %d unchanged", d.Name, d.Written, d.Fresh)
-		for _, state := range reports.States {
+		for _, state := range catalog.States {
 			if counts[state] > 0 {
 				fmt.Fprintf(w, ", %d %s", counts[state], state)
 			}
@@ -71,4 +73,23 @@ func printResult(w io.Writer, result aggregator.Result, withReasons bool) {
 			}
 		}
 	}
+	for _, fallback := range describeFallbacks(result) {
+		fmt.Fprintln(w, fallback)
+	}
+}
+
+// describeFallbacks names one partition for each reason that a slower way had to be taken.
+func describeFallbacks(result aggregator.Result) (lines []string) {
+	byReason := map[string][]string{}
+	for _, partition := range slices.Sorted(maps.Keys(result.Fallbacks)) {
+		byReason[result.Fallbacks[partition]] = append(byReason[result.Fallbacks[partition]], partition)
+	}
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		line := fmt.Sprintf("%s took a slower way, since %s", byReason[reason][0], reason)
+		if more := len(byReason[reason]) - 1; more > 0 {
+			line += fmt.Sprintf(" (as did %d more)", more)
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }

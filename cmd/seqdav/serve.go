@@ -155,7 +155,7 @@ func (s *share) serve(ctx context.Context, listener net.Listener, withSignIn boo
 // handler serves the tree that clients see, and the API.
 func (s *share) handler(tree fs.Store, db *state.DB, queue *jobs.Queue, gate *auth.Gate, audit *slog.Logger) http.Handler {
 	dav := server.New(server.Options{
-		Tree: tree, Stored: s.stored, State: db, Rules: s.config.Rules, IsLog: s.config.IsLog,
+		Tree: tree, Stored: s.stored, State: db, Rules: s.config.Rules, Logs: s.aggregator.Uploads(),
 		Gate: gate, Audit: audit, MaxUpload: int64(s.config.MaxUpload),
 	})
 	dav.Own = api.New(dav, s.aggregator, queue)

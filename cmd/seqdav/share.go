@@ -57,6 +57,11 @@ func openShare(ctx context.Context, c config.Config, withCache bool) (_ *share, 
 		return nil, err
 	}
 	s.closers = append(s.closers, s.stored)
+	if c.NeedsMark() {
+		if err := s.stored.Guard(s.stateDir); err != nil {
+			return nil, err
+		}
+	}
 	s.keeper = &upkeep.Keeper{Stored: s.stored, Rules: c.Rules, Codec: c.Codec, StateDir: s.stateDir}
 	if c.Archive.Root != "" {
 		archive, err := c.Archive.Open(ctx)
@@ -92,15 +97,31 @@ func (t tree) close() {
 	t.views.Close()
 }
 
+// mark comes before each write of reports or to the archive.
+func (s *share) mark(ctx context.Context) error {
+	if !s.config.NeedsMark() {
+		return nil
+	}
+	return s.stored.Mark(ctx, s.stateDir)
+}
+
 // refresh builds what is stale, and then does what the rules ask for old files.
 func (s *share) refresh(ctx context.Context, opts aggregator.Options) (result aggregator.Result, done upkeep.Done, err error) {
+	if !opts.DryRun {
+		if err := s.mark(ctx); err != nil {
+			slog.Warn("an empty mount point could be taken for the share", "error", err)
+		}
+	}
 	if len(s.config.Datasets) > 0 {
 		result, err = s.aggregator.Run(ctx, opts)
 	}
-	if !opts.Whole() || ctx.Err() != nil {
+	if !opts.Whole() || ctx.Err() != nil || errors.Is(err, stores.ErrUnmarked) {
 		return result, done, err
 	}
 	done, tidyErr := s.keeper.Tidy(ctx, result.Counted)
+	if done.Expired > 0 && err == nil {
+		_, err = s.aggregator.Run(ctx, opts) // which removes their segments
+	}
 	return result, done, errors.Join(err, tidyErr)
 }
 
@@ -109,6 +130,9 @@ func (s *share) runJob(ctx context.Context, opts aggregator.Options) (aggregator
 	result, done, err := s.refresh(ctx, opts)
 	if result.Written > 0 || done != (upkeep.Done{}) {
 		slog.Info("refreshed", "partitions", result.Written, "bad_rows", result.BadRows, "archived", done.Archived, "expired", done.Expired, "packed", done.Packed)
+	}
+	for _, fallback := range describeFallbacks(result) {
+		slog.Info(fallback)
 	}
 	if err != nil && ctx.Err() == nil {
 		slog.Error("the refresh is incomplete", "error", err)

@@ -18,11 +18,15 @@ func newTableCommand() *cobra.Command {
 	onShare(cmd, func(s *share, names []string) error {
 		var all string
 		for _, name := range names {
-			status, err := s.aggregator.Status(cmd.Context(), name)
+			dataset, err := s.aggregator.Spec().Dataset(name)
 			if err != nil {
 				return err
 			}
-			statements, err := s.spark().DefineTable(database, status)
+			stored, err := s.aggregator.Catalog().Partitions(cmd.Context(), dataset.Dir)
+			if err != nil {
+				return err
+			}
+			statements, err := s.spark().DefineTable(database, dataset, stored)
 			if err != nil {
 				return err
 			}

@@ -8,19 +8,20 @@ import (
 	"path"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/seqdav/seqdav/codecs"
+	"github.com/seqdav/seqdav/codecs/table"
 	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/fs/rules"
 	"github.com/seqdav/seqdav/fs/view"
 )
 
 // join returns a header line and the rows of partitions.
-func (s *Store) join(dir string, partitions []*Partition) fs.File {
+func (s *Store) join(dir string, partitions []*catalog.Partition) fs.File {
 	info := fs.Info{Name: path.Base(dir) + viewSuffix, Origin: dir}
-	columns := Names(AllColumns(partitions))
+	columns := table.Names(catalog.AllColumns(partitions))
 	// Of the rules, only those that leave a report tab-separated apply.
 	ruled := s.Rules.For(dir + viewSuffix)
 	settings := rules.Settings{BOM: ruled.BOM, Header: columns, Layout: codecs.Layout{CRLF: ruled.Layout.CRLF}}
@@ -33,7 +34,7 @@ func (s *Store) join(dir string, partitions []*Partition) fs.File {
 			info.Damage = fmt.Errorf("%s could not be built: %s", p.Dir, p.Status.Reason)
 			continue
 		}
-		info.ModTime = latest(info.ModTime, p.Current.Published)
+		info.ModTime = fs.Latest(info.ModTime, p.Current.Published)
 		versions = append(versions, strconv.FormatInt(p.Current.Published.UnixNano(), 10))
 		var parts []fs.Piece
 		for _, part := range p.Current.Parts {
@@ -49,14 +50,7 @@ func (s *Store) join(dir string, partitions []*Partition) fs.File {
 	return fs.Join(info, view.Overlap(pieces))
 }
 
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
-func (s *Store) partPiece(p *Partition, part Part) fs.Piece {
+func (s *Store) partPiece(p *catalog.Partition, part catalog.Part) fs.Piece {
 	return fs.FilePiece(part.TextSize, func(ctx context.Context) (fs.File, error) {
 		if _, err := s.catalog.CheckPart(ctx, p, part); err != nil {
 			return nil, err
@@ -70,32 +64,14 @@ func (s *Store) partPiece(p *Partition, part Part) fs.Piece {
 	})
 }
 
-// AllColumns returns the columns of all partitions, in the order in which they first appear.
-func AllColumns(partitions []*Partition) (all []Column) {
-	for _, p := range partitions {
-		if p.Current == nil {
-			continue
-		}
-		for _, column := range p.Current.Columns {
-			if !slices.ContainsFunc(all, func(c Column) bool { return c.is(column.Name) }) {
-				all = append(all, column)
-			}
-		}
-	}
-	return all
-}
-
-// is ignores letter case, as SQL does.
-func (c Column) is(name string) bool { return strings.EqualFold(c.Name, name) }
-
 // align returns a revision's rows with their fields in the given columns, which include all of its own.
-func align(rows fs.File, revision *Revision, columns []string, lineEnd string) fs.Piece {
-	if lineEnd == "\n" && slices.EqualFunc(revision.Columns, columns, Column.is) {
+func align(rows fs.File, revision *catalog.Revision, columns []string, lineEnd string) fs.Piece {
+	if lineEnd == "\n" && slices.EqualFunc(revision.Columns, columns, table.Column.Is) {
 		return fs.Piece{Size: rows.Info().Size, WriteRange: rows.WriteRange}
 	}
 	sources := make([]int, len(columns))
 	for i, name := range columns {
-		sources[i] = slices.IndexFunc(revision.Columns, func(c Column) bool { return c.is(name) })
+		sources[i] = table.Index(revision.Columns, name)
 	}
 	added := revision.Output.Rows * int64(len(columns)-len(revision.Columns)+len(lineEnd)-1)
 	rearrange := func(dst, line []byte) []byte {

@@ -6,7 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/seqdav/seqdav/codecs/table"
 	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/fs/reports"
 	"github.com/seqdav/seqdav/fs/storetest"
 	"github.com/seqdav/seqdav/fs/view"
@@ -17,7 +19,7 @@ var check, put, wantFile, wantNames = storetest.Check, storetest.Put, storetest.
 type fixture struct {
 	*reports.Store
 	t       *testing.T
-	catalog *reports.Catalog
+	catalog *catalog.Catalog
 	now     time.Time
 }
 
@@ -25,13 +27,13 @@ func newFixture(t *testing.T) *fixture {
 	stored := storetest.Local(t, t.TempDir())
 	views := view.New(stored, nil, "")
 	t.Cleanup(views.Close)
-	return &fixture{reports.New(views, nil), t, reports.NewCatalog(stored, ""), time.Date(2096, 4, 1, 0, 0, 0, 0, time.UTC)}
+	return &fixture{reports.New(views, nil), t, catalog.New(stored, ""), time.Date(2096, 4, 1, 0, 0, 0, 0, time.UTC)}
 }
 
-func (f *fixture) partition(period string) *reports.Partition {
+func (f *fixture) partition(period string) *catalog.Partition {
 	found, err := f.catalog.Partitions(f.t.Context(), "reports/d/"+period)
 	check(f.t, err)
-	return append(found, &reports.Partition{Dir: "reports/d/" + period})[0]
+	return append(found, &catalog.Partition{Dir: "reports/d/" + period})[0]
 }
 
 // publish makes a revision of a header line and rows, a day after the last.
@@ -45,11 +47,11 @@ func (f *fixture) publish(period, header string, rows ...string) {
 		return nil
 	}))
 	f.now = f.now.Add(24 * time.Hour)
-	revision := reports.Revision{Published: f.now}
+	revision := catalog.Revision{Published: f.now}
 	for name := range strings.SplitSeq(header, "\t") {
-		revision.Columns = append(revision.Columns, reports.Column{Name: name, Type: "text"})
+		revision.Columns = append(revision.Columns, table.Column{Name: name, Type: "text"})
 	}
-	check(f.t, draft.Publish(f.t.Context(), reports.Manifest{Revision: revision}))
+	check(f.t, draft.Publish(f.t.Context(), catalog.Manifest{Revision: revision}))
 }
 
 func (f *fixture) wantFailure(name, cause string) {
@@ -81,10 +83,10 @@ func TestStableNames(t *testing.T) {
 	wantNames(t, f, "reports", "_rejects", "d", "d.txt")
 	wantNames(t, f, "reports/d", "2026", "2026.txt", "_partitions.tsv")
 	wantNames(t, f, "reports/d/2026/03/02", "05", "05.txt", "06", "06.txt")
-	wantFile(t, f, "reports/d/_partitions.tsv", "path\trevision\tpublished\trows\tstate\n"+
-		"reports/d/2026/03/02/05.txt\t2\t2096-04-04 00:00:00\t2\tfresh\n"+
-		"reports/d/2026/03/02/06.txt\t1\t2096-04-02 00:00:00\t1\tfresh\n"+
-		"reports/d/2026/04/01/00.txt\t1\t2096-04-05 00:00:00\t0\tfresh\n")
+	wantFile(t, f, "reports/d/_partitions.tsv", "path\trevision\tpublished\trows\tstate\treason\n"+
+		"reports/d/2026/03/02/05.txt\t2\t2096-04-04 00:00:00\t2\tfresh\t\n"+
+		"reports/d/2026/03/02/06.txt\t1\t2096-04-02 00:00:00\t1\tfresh\t\n"+
+		"reports/d/2026/04/01/00.txt\t1\t2096-04-05 00:00:00\t0\tfresh\t\n")
 
 	var text strings.Builder
 	if err := fs.WriteAll(t.Context(), &text, download); err != nil || text.String() != "n\nold\n6\n" {
@@ -125,7 +127,7 @@ func TestARevisionExistsOnlyWithAValidManifest(t *testing.T) {
 
 	put(t, f, "reports/d/2026/03/01/r000001/_SUCCESS", "torn")
 	f.wantFailure("reports/d.txt", "not a valid manifest")
-	put(t, f, "reports/d/2026/03/01/r000005/_SUCCESS", `{"format": 2}`)
+	put(t, f, "reports/d/2026/03/01/r000005/_SUCCESS", `{"format": 3}`)
 	f.wantFailure("reports/d.txt", "newer seqdav")
 }
 
@@ -133,7 +135,7 @@ func TestJoinedViewDoesNotSkipAFailure(t *testing.T) {
 	f := newFixture(t)
 	f.publish("2026/03/01", "n", "1")
 	for _, period := range []string{"2026/03/01", "2026/03/02"} {
-		check(t, f.catalog.SetStatus(t.Context(), f.partition(period), reports.Failed, "out of memory"))
+		check(t, f.catalog.SetStatus(t.Context(), f.partition(period), catalog.Status{State: catalog.Failed, Reason: "out of memory"}))
 	}
 	wantNames(t, f, "reports/d/2026/03", "01", "01.txt", "02", "02.txt")
 	wantFile(t, f, "reports/d/2026/03/01.txt", "n\n1\n")
@@ -194,24 +196,24 @@ func TestCatalogSparesItselfReadingWhatHasNotChanged(t *testing.T) {
 		check(t, f.SetModTime(t.Context(), fmt.Sprintf("reports/d/2026/%03d", i), time.Now().Add(-time.Hour)))
 	}
 	listed := 0
-	walk := func() []*reports.Partition {
+	walk := func() []*catalog.Partition {
 		listed = 0
-		catalog := reports.NewCatalog(storetest.Hooked{Store: f.Store.Store.Store, Before: func(op, _ string) error {
+		fresh := catalog.New(storetest.Hooked{Store: f.Store.Store.Store, Before: func(op, _ string) error {
 			if op == "list" {
 				listed++
 			}
 			return nil
 		}}, cache)
-		defer catalog.Save("reports/d")
-		partitions, err := catalog.Partitions(t.Context(), "reports/d")
+		defer fresh.Save("reports/d")
+		partitions, err := fresh.Partitions(t.Context(), "reports/d")
 		check(t, err)
 		return partitions
 	}
 	walk()
 	f.publish("2026/000", "n", "2")
-	check(t, f.catalog.SetStatus(t.Context(), f.partition("2026/001"), reports.Frozen, "gone"))
+	check(t, f.catalog.SetStatus(t.Context(), f.partition("2026/001"), catalog.Status{State: catalog.Frozen, Reason: "gone"}))
 	check(t, f.Remove(t.Context(), "reports/d/2026/002/r000001"))
-	if got := walk(); len(got) != count-1 || got[0].Number() != 2 || got[1].State() != reports.Frozen || listed > count {
+	if got := walk(); len(got) != count-1 || got[0].Number() != 2 || got[1].State() != catalog.Frozen || listed > count {
 		t.Errorf("it found %d partitions, first %+v and %+v, and listed %d folders", len(got), got[0], got[1], listed)
 	}
 }

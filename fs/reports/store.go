@@ -1,3 +1,9 @@
+// Package reports is a layer that serves datasets under names that stay the same from one revision to the next.
+//
+//	reports/hourly/2026/03/02/05.txt, and likewise each folder above it
+//	reports/hourly/_partitions.tsv
+//
+// The files of a workbook's current revision are served in its partition's folder.
 package reports
 
 import (
@@ -8,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/fs/view"
 )
 
@@ -20,15 +27,15 @@ const (
 // Store implements fs.Store. It adds the reports' views to the text views.
 type Store struct {
 	*view.Store
-	catalog *Catalog
+	catalog *catalog.Catalog
 }
 
 // New wraps views. It takes the Catalog of what they are made from, or nil for one of its own.
-func New(views *view.Store, catalog *Catalog) *Store {
-	if catalog == nil {
-		catalog = NewCatalog(views.Store, "")
+func New(views *view.Store, datasets *catalog.Catalog) *Store {
+	if datasets == nil {
+		datasets = catalog.New(views.Store, "")
 	}
-	return &Store{views, catalog}
+	return &Store{views, datasets}
 }
 
 // Stat implements fs.Store.
@@ -59,10 +66,10 @@ func (s *Store) Open(ctx context.Context, name string) (fs.File, error) {
 // List implements fs.Store.
 func (s *Store) List(ctx context.Context, dir string) ([]fs.Info, error) {
 	entries, err := s.Store.List(ctx, dir)
-	if err != nil || !fs.Within(dir, Dir) {
+	if err != nil || !fs.Within(dir, catalog.Dir) {
 		return entries, err
 	}
-	if fs.Within(dir, WorkbooksDir) {
+	if fs.Within(dir, catalog.WorkbooksDir) {
 		return s.listWorkbooks(ctx, dir, entries)
 	}
 	names := []string{TableName}
@@ -87,35 +94,26 @@ func (s *Store) List(ctx context.Context, dir string) ([]fs.Info, error) {
 
 // find returns the view called name, which may be damaged, or else absent.
 func (s *Store) find(ctx context.Context, name string, absent error) (fs.File, error) {
-	if fs.Within(name, WorkbooksDir) {
+	if fs.Within(name, catalog.WorkbooksDir) {
 		return s.findWorkbook(ctx, name, absent)
 	}
 	dir, isReport := strings.CutSuffix(name, viewSuffix)
 	if !isReport {
 		dir = path.Dir(name)
 	}
-	if !isDatasetDir(dir) || !isReport && (path.Base(name) != TableName || path.Dir(dir) != Dir) {
+	if !catalog.IsDatasetDir(dir) || !isReport && (path.Base(name) != TableName || path.Dir(dir) != catalog.Dir) {
 		return nil, absent
 	}
 	partitions, err := s.catalog.Partitions(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	partitions = slices.DeleteFunc(partitions, func(p *Partition) bool { return !p.IsListed() })
+	partitions = slices.DeleteFunc(partitions, func(p *catalog.Partition) bool { return !p.IsListed() || isReport && !p.IsServed() })
 	switch {
 	case len(partitions) == 0:
 		return nil, absent
 	case isReport:
 		return s.join(dir, partitions), nil
 	}
-	return s.table(ctx, dir, partitions)
-}
-
-// isDatasetDir reports whether dir is a dataset's folder or one of its periods.
-func isDatasetDir(dir string) bool {
-	elements := strings.Split(dir, "/")
-	if len(elements) < 2 || elements[0] != Dir || dir == WorkbooksDir || strings.IndexAny(elements[1]+"_", "_.") == 0 {
-		return false
-	}
-	return !slices.ContainsFunc(elements[2:], func(element string) bool { return !isDigits(element) })
+	return s.listPartitions(ctx, dir, partitions)
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/catalog"
 )
 
 // WorkbookSuffix ends the name of each part of a workbook's revision.
@@ -15,7 +16,7 @@ const WorkbookSuffix = ".xlsx"
 // listWorkbooks replaces the text views, which mean nothing here, with the current revision's files.
 func (s *Store) listWorkbooks(ctx context.Context, dir string, entries []fs.Info) ([]fs.Info, error) {
 	entries = slices.DeleteFunc(entries, fs.Info.IsView)
-	if !slices.ContainsFunc(entries, func(entry fs.Info) bool { return revisionNumber(entry.Name) > 0 }) {
+	if !slices.ContainsFunc(entries, func(entry fs.Info) bool { return catalog.RevisionNumber(entry.Name) > 0 }) {
 		return entries, nil
 	}
 	files, err := s.workbooks(ctx, dir)
@@ -27,7 +28,7 @@ func (s *Store) listWorkbooks(ctx context.Context, dir string, entries []fs.Info
 }
 
 func (s *Store) findWorkbook(ctx context.Context, name string, absent error) (fs.File, error) {
-	if path.Ext(name) != WorkbookSuffix || !isDigits(path.Base(path.Dir(name))) {
+	if path.Ext(name) != WorkbookSuffix || !catalog.IsPeriod(path.Base(path.Dir(name))) {
 		return nil, absent
 	}
 	files, err := s.workbooks(ctx, path.Dir(name))
@@ -53,7 +54,7 @@ func (s *Store) workbooks(ctx context.Context, dir string) (files []fs.File, err
 		info := fs.Info{Name: part.Name, Origin: p.PartName(part), ModTime: p.Current.Published}
 		info.Version = fs.Digest(info.Origin, strconv.FormatInt(info.ModTime.UnixNano(), 10))
 		files = append(files, fs.Join(info, fs.FilePiece(part.Size, func(ctx context.Context) (fs.File, error) {
-			return s.catalog.openPart(ctx, p, part)
+			return s.catalog.OpenPart(ctx, p, part)
 		})))
 	}
 	return files, nil

@@ -11,7 +11,7 @@ import (
 
 	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/fs"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/internal/config"
 	"github.com/seqdav/seqdav/internal/stores"
 )
@@ -35,6 +35,18 @@ func (r *Report) Stores(ctx context.Context, c config.Config) bool {
 		r.judge("the archive "+c.Archive.String(), withStore(ctx, c.Archive, func(s fs.Store) error { return tryWrite(ctx, s, ".") }))
 	}
 	return r.failures == before
+}
+
+// Marks reports whether each store has the mark that the state folder remembers. It says nothing if so.
+func (r *Report) Marks(ctx context.Context, tree *stores.Tree, stateDir string) bool {
+	err := tree.Guard(stateDir)
+	if err == nil {
+		err = tree.Reach(ctx)
+	}
+	if err != nil {
+		r.judge("the share", err)
+	}
+	return err == nil
 }
 
 // withStore calls use if the Store can be listed.
@@ -64,7 +76,7 @@ func (r *Report) Datasets(ctx context.Context, c config.Config, tree fs.Store, d
 	if len(c.Datasets) == 0 {
 		return
 	}
-	dir := reports.Dir
+	dir := catalog.Dir
 	if _, err := tree.Stat(ctx, dir); fs.Absent(err) {
 		dir = "."
 	}

@@ -15,8 +15,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/spark"
+	"github.com/seqdav/seqdav/aggregator/spec"
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/rules"
@@ -44,14 +44,14 @@ type Config struct {
 
 	Spark spark.Config `yaml:"spark"`
 
-	aggregator.Config `yaml:",inline"`
+	spec.Config `yaml:",inline"`
 
 	file string // that it was read from, if any
 }
 
 // Default returns what holds with no config file.
 func Default() Config {
-	return Config{CacheSize: 10e9, Listen: DefaultListen, Log: logs.DefaultConfig(), Config: aggregator.DefaultConfig()}
+	return Config{CacheSize: 10e9, Listen: DefaultListen, Log: logs.DefaultConfig(), Config: spec.DefaultConfig()}
 }
 
 // AllMounts returns the root, if there is one, and the mounts.
@@ -61,6 +61,9 @@ func (c *Config) AllMounts() []stores.Mount {
 	}
 	return append([]stores.Mount{{Path: ".", Place: c.Place}}, c.Mounts...)
 }
+
+// NeedsMark reports whether it would do harm to take an empty mount point for the share.
+func (c *Config) NeedsMark() bool { return len(c.Datasets) > 0 || c.Archive.Root != "" }
 
 // UsesCache reports whether there is a remote store whose reads are to be cached.
 func (c *Config) UsesCache() bool {

@@ -12,7 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/seqdav/seqdav/fs"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/fs/view"
 	"github.com/seqdav/seqdav/internal/grep"
 )
@@ -35,7 +35,7 @@ func WithTexts(ctx context.Context, locations []string, use func(texts []grep.Te
 		defer opened.close()
 		// To list other views would be to decode each file once more, for its size.
 		tree, dir := fs.Store(opened.stored), path.Dir(placeholder)
-		if reports.Contains(dir) {
+		if catalog.Contains(dir) {
 			tree = opened
 		}
 		files, err := view.Glob(ctx, tree, path.Join(dir, pattern), nil)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/seqdav/seqdav/codecs"
 	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/fs/reports"
 	"github.com/seqdav/seqdav/fs/view"
 	"github.com/seqdav/seqdav/internal/stores"
@@ -79,7 +80,7 @@ type tree struct {
 // openTree also returns the file's name in it. The caller must close the tree.
 func openTree(ctx context.Context, file, location string) (_ *tree, name string, _ error) {
 	// With reports/ in the store, a report's views can be named too.
-	folder, name, err := stores.Place{Root: file}.Split(reports.Dir)
+	folder, name, err := stores.Place{Root: file}.Split(catalog.Dir)
 	if err != nil {
 		return nil, "", err
 	}

@@ -23,8 +23,7 @@ type Mount struct {
 type Tree struct {
 	fs.Store
 	mounts []Mount
-	opened []Store // for each of them
-	sweeps []func(context.Context) error
+	guards []*guard // for each of them
 }
 
 // Join opens mounts, and puts any that are remote behind chunks unless that is nil. The caller must close the Tree.
@@ -36,10 +35,8 @@ func Join(ctx context.Context, mounts []Mount, chunks *cache.Cache) (*Tree, erro
 		if err != nil {
 			return nil, errors.Join(fmt.Errorf("cannot open %s: %w", m.Place, err), t.Close())
 		}
-		t.opened, t.Store = append(t.opened, opened), monitor.TimeStore(m.kind(), opened)
-		if folder, isLocal := opened.(*local.Store); isLocal && !m.ReadOnly {
-			t.sweeps = append(t.sweeps, folder.Sweep)
-		}
+		g := newGuard(m.Place, opened)
+		t.guards, t.Store = append(t.guards, g), monitor.TimeStore(m.kind(), g)
 		if m.IsRemote() && chunks != nil {
 			t.Store = chunks.Wrap(t.Store)
 		}
@@ -53,16 +50,23 @@ func Join(ctx context.Context, mounts []Mount, chunks *cache.Cache) (*Tree, erro
 
 // Sweep removes what crashes have left in local folders. Remote stores do that as they list.
 func (t *Tree) Sweep(ctx context.Context) (err error) {
-	for _, sweep := range t.sweeps {
-		err = errors.Join(err, sweep(ctx))
+	for i, g := range t.guards {
+		s, _ := g.toWrite(ctx) // Reach says why there is none
+		if folder, isLocal := s.(*local.Store); isLocal && !t.mounts[i].ReadOnly {
+			err = errors.Join(err, folder.Sweep(ctx))
+		}
 	}
 	return err
 }
 
 // Reach returns what keeps any store from being used.
 func (t *Tree) Reach(ctx context.Context) (failures error) {
-	for i, s := range t.opened {
-		if err := Reach(ctx, s); err != nil {
+	for i, g := range t.guards {
+		s, err := g.toWrite(ctx)
+		if err == nil {
+			err = Reach(ctx, s)
+		}
+		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s: %w", t.mounts[i].Place, err))
 		}
 	}
@@ -71,8 +75,8 @@ func (t *Tree) Reach(ctx context.Context) (failures error) {
 
 // Close closes each Store.
 func (t *Tree) Close() (err error) {
-	for _, s := range t.opened {
-		err = errors.Join(err, s.Close())
+	for _, g := range t.guards {
+		err = errors.Join(err, g.Close())
 	}
 	return err
 }

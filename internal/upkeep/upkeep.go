@@ -11,8 +11,8 @@ import (
 	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/archive"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/fs/pack"
-	"github.com/seqdav/seqdav/fs/reports"
 	"github.com/seqdav/seqdav/fs/rules"
 	"github.com/seqdav/seqdav/fs/view"
 )
@@ -78,8 +78,11 @@ func (k *Keeper) each(ctx context.Context, step string, files []fs.Info, act fun
 	return count, errors.Join(failures...)
 }
 
-// Tidy archives, expires and packs. Counted is what the aggregator's last run returned.
-func (k *Keeper) Tidy(ctx context.Context, counted map[string]aggregator.CountedLog) (done Done, err error) {
+// Counted is what the aggregator's last run returned. If it is nil, no log expires.
+type Counted = func(name string) (aggregator.CountedLog, bool)
+
+// Tidy archives, expires and packs.
+func (k *Keeper) Tidy(ctx context.Context, counted Counted) (done Done, err error) {
 	var archiveErr, expireErr, packErr error
 	if k.Archive == nil {
 		done.Expired, expireErr = k.expire(ctx, counted, nil)
@@ -101,7 +104,7 @@ func (k *Keeper) pack(ctx context.Context) (int, error) {
 	}
 	return k.each(ctx, "packing", files, func(file fs.Info) (bool, error) {
 		_, rank := view.TextName(file.Name)
-		if rank > 0 || file.IsLink || reports.Contains(file.Name) || file.Size == 0 || time.Since(file.ModTime) < view.Settings(k.Rules, file.Name).PackAfter {
+		if rank > 0 || file.IsLink || catalog.Contains(file.Name) || file.Size == 0 || time.Since(file.ModTime) < view.Settings(k.Rules, file.Name).PackAfter {
 			return false, nil
 		}
 		err := pack.File(ctx, k.Stored, file.Name, k.Codec)
@@ -113,15 +116,16 @@ func (k *Keeper) pack(ctx context.Context) (int, error) {
 }
 
 // expire removes old logs whose rows are all somewhere else. The archive is nil if there is none.
-func (k *Keeper) expire(ctx context.Context, counted map[string]aggregator.CountedLog, a *archive.Archive) (int, error) {
+func (k *Keeper) expire(ctx context.Context, counted Counted, a *archive.Archive) (int, error) {
 	files, err := k.find(ctx, func(s rules.Settings) bool { return s.ExpireAfter > 0 })
-	if err != nil {
+	if err != nil || counted == nil {
 		return 0, err
 	}
 	return k.each(ctx, "expiring", files, func(file fs.Info) (bool, error) {
-		settings, log := view.Settings(k.Rules, file.Name), counted[file.Name]
+		settings := view.Settings(k.Rules, file.Name)
+		log, isCounted := counted(file.Name)
 		// A client can set a file's date, so the rows have to be old too.
-		if log.Version != file.Version || min(time.Since(file.ModTime), time.Since(log.Until)) < settings.ExpireAfter {
+		if !isCounted || log.Version != file.Version || min(time.Since(file.ModTime), time.Since(log.Until)) < settings.ExpireAfter {
 			return false, nil
 		}
 		if log.BadRows > 0 && !settings.Archive {

@@ -115,7 +115,7 @@ func TestOnlyWhatIsSafeExpires(t *testing.T) {
 	put(t, k.Stored, "logs/hides.gz", storetest.Gzip(t, ""))
 	wantArchived(t, k, 2)
 	put(t, k.Archive, "logs/archived-lost", "rot\n")
-	if done, err := k.Tidy(t.Context(), counted); err != nil || done != (upkeep.Done{Expired: 2}) {
+	if done, err := k.Tidy(t.Context(), func(name string) (aggregator.CountedLog, bool) { return counted[name], true }); err != nil || done != (upkeep.Done{Expired: 2}) {
 		t.Errorf("got %+v, %v", done, err)
 	}
 	wantNames(t, k.Stored, "logs", "archived-lost", "bad-rows", "changed", "hides", "hides.gz", "recent-rows", "uncounted")

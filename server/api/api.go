@@ -13,7 +13,9 @@ import (
 	"strconv"
 
 	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/aggregator/engine"
 	"github.com/seqdav/seqdav/aggregator/jobs"
+	"github.com/seqdav/seqdav/aggregator/spec"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/server"
 )
@@ -95,13 +97,13 @@ func statusOf(err error) int {
 	switch refused, isRefusal := errors.AsType[refusal](err); {
 	case isRefusal:
 		return refused.status
-	case errors.Is(err, jobs.ErrUnknown), errors.Is(err, aggregator.ErrUnknownName):
+	case errors.Is(err, jobs.ErrUnknown), errors.Is(err, spec.ErrUnknownName):
 		return http.StatusNotFound
 	case errors.Is(err, fs.ErrPermission):
 		return http.StatusForbidden
 	case errors.Is(err, jobs.ErrFull):
 		return http.StatusTooManyRequests
-	case errors.As(err, new(*aggregator.SQLError)):
+	case errors.As(err, new(*engine.SQLError)):
 		return http.StatusBadRequest
 	case errors.Is(err, fs.ErrUnavailable):
 		return http.StatusServiceUnavailable

@@ -25,6 +25,7 @@ import (
 	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/duckdb"
 	"github.com/seqdav/seqdav/aggregator/jobs"
+	"github.com/seqdav/seqdav/aggregator/spec"
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/reports"
@@ -73,9 +74,9 @@ func newRig(t *testing.T) *rig {
 
 // start returns when the first scheduled job has ended.
 func (r *rig) start() {
-	config := aggregator.DefaultConfig()
+	config := spec.DefaultConfig()
 	check(r, yaml.Unmarshal([]byte(pipeline), &config))
-	a, err := aggregator.New(config, r.stored, r.TempDir(), aggregator.Engines{Embedded: duckdb.Options{SpillDir: r.TempDir()}.Open})
+	a, err := aggregator.New(config, r.stored, r.TempDir(), aggregator.Engines{Embedded: duckdb.Options{SpillDir: r.TempDir()}})
 	check(r, err)
 	queue, err := jobs.Open(r.Context(), r.history, a.Run)
 	check(r, err)
@@ -239,7 +240,7 @@ func TestDeadline(t *testing.T) {
 	queue, err := jobs.Open(t.Context(), r.history, nil)
 	check(t, err)
 	later := time.Now().Add(61 * time.Minute)
-	if f := queue.Freshness(aggregator.Status{Name: "hourly", Deadline: time.Hour, NextEnds: later}, later); f.CompleteAt.IsZero() || !strings.Contains(f.Missed, "no job") {
+	if f := queue.Freshness(aggregator.Status{Dataset: &spec.Dataset{Name: "hourly", Deadline: time.Hour}, NextEnds: later}, later); f.CompleteAt.IsZero() || !strings.Contains(f.Missed, "no job") {
 		t.Errorf("got %+v", f)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/seqdav/seqdav/aggregator/jobs"
+	"github.com/seqdav/seqdav/aggregator/query"
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/server"
 )
@@ -12,7 +13,7 @@ import (
 // getCaller lets a client offer only what will be allowed.
 func (a *api) getCaller(w http.ResponseWriter, r *http.Request) error {
 	ctx, caller := r.Context(), auth.CallerOf(r.Context())
-	known := slices.DeleteFunc(append([]string{}, a.aggregator.Names()...), func(name string) bool { return !a.mayKnow(ctx, name) })
+	known := slices.DeleteFunc(append([]string{}, a.aggregator.Spec().Names...), func(name string) bool { return !a.mayKnow(ctx, name) })
 	return writeJSON(w, http.StatusOK, struct {
 		Name      string   `json:"name"`
 		Datasets  []string `json:"datasets"`
@@ -24,6 +25,6 @@ func (a *api) getCaller(w http.ResponseWriter, r *http.Request) error {
 		Datasets:  known,
 		MayRun:    slices.DeleteFunc(slices.Clone(known), func(name string) bool { return !a.may(ctx, auth.Jobs, name) }),
 		MayRunAll: a.mayRun(ctx, jobs.Request{}),
-		Tables:    a.aggregator.Tables(func(name string) bool { return server.MayReadFile(caller, name) }),
+		Tables:    query.Tables(a.aggregator.Spec(), func(name string) bool { return server.MayReadFile(caller, name) }),
 	})
 }

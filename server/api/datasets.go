@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/seqdav/seqdav/aggregator"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/catalog"
 )
 
 type dataset struct {
@@ -16,7 +16,7 @@ type dataset struct {
 	Workbook   bool                  `json:"workbook"`
 	From       []string              `json:"from"`
 	Every      string                `json:"every"`
-	States     map[reports.State]int `json:"states"`
+	States     map[catalog.State]int `json:"states"`
 	Newest     string                `json:"newest_period,omitempty"`
 	Published  time.Time             `json:"published,omitzero"`
 	CompleteAt time.Time             `json:"complete_at,omitzero"`
@@ -33,7 +33,7 @@ type deadline struct {
 type partition struct {
 	Period    string        `json:"period"`
 	Path      string        `json:"path"`
-	State     reports.State `json:"state"`
+	State     catalog.State `json:"state"`
 	Reason    string        `json:"reason,omitempty"`
 	Revision  int           `json:"revision,omitempty"`
 	Published time.Time     `json:"published,omitzero"`
@@ -44,10 +44,10 @@ type partition struct {
 func (a *api) summarize(status aggregator.Status) dataset {
 	freshness := a.queue.Freshness(status, time.Now())
 	d := dataset{
-		Name: status.Name, Path: status.Dir, Workbook: status.IsWorkbook, From: status.From, Every: status.Every,
-		States: map[reports.State]int{}, CompleteAt: freshness.CompleteAt,
+		Name: status.Name, Path: status.Dir, Workbook: status.IsWorkbook(), From: status.From, Every: status.Grain.Name,
+		States: map[catalog.State]int{}, CompleteAt: freshness.CompleteAt,
 	}
-	for _, state := range reports.States {
+	for _, state := range catalog.States {
 		d.States[state] = 0
 	}
 	for _, p := range status.Partitions {
@@ -66,7 +66,7 @@ func (a *api) summarize(status aggregator.Status) dataset {
 
 func (a *api) datasets(ctx context.Context) ([]dataset, error) {
 	all := []dataset{}
-	for _, name := range a.aggregator.Names() {
+	for _, name := range a.aggregator.Spec().Names {
 		if !a.mayKnow(ctx, name) {
 			continue
 		}
@@ -114,7 +114,7 @@ func (a *api) getDataset(w http.ResponseWriter, r *http.Request) error {
 }
 
 func describePartition(p aggregator.PartitionStatus) partition {
-	described := partition{Period: p.Period.Format(time.DateTime), Path: p.Dir, State: p.State(), Reason: p.Status.Reason, Revision: p.Number()}
+	described := partition{Period: p.Period.Format(time.DateTime), Path: p.Dir, State: p.State(), Reason: p.Reason(), Revision: p.Number()}
 	if p.Current != nil {
 		described.Published, described.Rows = p.Current.Published, p.Current.Output.Rows
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/fs/view"
 	"github.com/seqdav/seqdav/server"
 )
@@ -97,7 +97,7 @@ func (a *api) storedSize(ctx context.Context, name string, info fs.Info, sibling
 func (a *api) formatOf(name string, info fs.Info) *format {
 	f := &format{Header: info.Preamble > int64(len("\ufeff"))}
 	switch {
-	case reports.Contains(name) && !fs.Within(name, reports.RetractedDir):
+	case catalog.Contains(name) && !fs.Within(name, catalog.RetractedDir):
 		f.Separator, f.Header = "\t", f.Header || path.Ext(name) == ".tsv"
 	case info.IsView():
 		settings := a.share.Rules.For(name, info.Origin)

@@ -8,14 +8,14 @@ import (
 
 	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/auth"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/catalog"
 )
 
 // A day sums up the partitions that begin on it, so that years of them make a small answer.
 type day struct {
 	Day    string                `json:"day"`
 	Rows   int64                 `json:"rows"`
-	States map[reports.State]int `json:"states"`
+	States map[catalog.State]int `json:"states"`
 }
 
 func (a *api) listDays(w http.ResponseWriter, r *http.Request) error {
@@ -26,7 +26,7 @@ func (a *api) listDays(w http.ResponseWriter, r *http.Request) error {
 	days := []day{}
 	for _, p := range status.Partitions {
 		if date := p.Period.Format(time.DateOnly); len(days) == 0 || days[len(days)-1].Day != date {
-			days = append(days, day{Day: date, States: map[reports.State]int{}})
+			days = append(days, day{Day: date, States: map[catalog.State]int{}})
 		}
 		last := &days[len(days)-1]
 		if last.States[p.State()]++; p.Current != nil {

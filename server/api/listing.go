@@ -10,7 +10,7 @@ import (
 
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/catalog"
 )
 
 type listing struct {
@@ -58,7 +58,7 @@ func (a *api) list(r *http.Request, dir string, info fs.Info) (*listing, error) 
 	}
 	wanted, err := window(r, append(folders, files...))
 	l := &listing{Total: len(folders) + len(files), Entries: make([]file, len(wanted))}
-	l.MayAdd = !info.IsView() && !reports.Contains(dir) && auth.CallerOf(ctx).MayReach(auth.Drop, dir)
+	l.MayAdd = !info.IsView() && !catalog.Contains(dir) && auth.CallerOf(ctx).MayReach(auth.Drop, dir)
 	for i := 0; i < len(wanted) && err == nil; i++ {
 		l.Entries[i], err = a.describeFile(ctx, path.Join(dir, wanted[i].Name), *wanted[i], all)
 	}

@@ -12,9 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/aggregator/engine"
+	"github.com/seqdav/seqdav/aggregator/query"
 	"github.com/seqdav/seqdav/auth"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/codecs/table"
 	"github.com/seqdav/seqdav/server"
 )
 
@@ -57,17 +58,17 @@ func (a *api) runQuery(ctx context.Context, w http.ResponseWriter, sql string, a
 	out, warnings := bufio.NewWriterSize(w, 64<<10), []string{}
 	sink, kind, end := jsonSink(out, &warnings), "application/json", "\n]}\n"
 	if asText {
-		sink, kind, end = aggregator.TextSink(out), textType+"; charset=utf-8", ""
+		sink, kind, end = engine.TextSink(out), textType+"; charset=utf-8", ""
 	}
 	begun := false
-	query := aggregator.Query{SQL: sql, MayRead: func(name string) bool { return server.MayReadFile(auth.CallerOf(ctx), name) }}
-	query.Warn = func(warning error) {
+	request := query.Request{SQL: sql, MayRead: func(name string) bool { return server.MayReadFile(auth.CallerOf(ctx), name) }}
+	request.Warn = func(warning error) {
 		if len(warnings) < mostWarnings {
 			warnings = append(warnings, warning.Error())
 			w.Header().Add("Seqdav-Warning", strconv.QuoteToASCII(warning.Error()))
 		}
 	}
-	err := a.aggregator.Query(ctx, query, aggregator.Sink{Row: sink.Row, Columns: func(columns []reports.Column) error {
+	err := a.aggregator.Query(ctx, request, engine.Sink{Row: sink.Row, Columns: func(columns []table.Column) error {
 		begun = true
 		w.Header().Set("Content-Type", kind)
 		w.WriteHeader(http.StatusOK)
@@ -84,14 +85,14 @@ func (a *api) runQuery(ctx context.Context, w http.ResponseWriter, sql string, a
 }
 
 // jsonSink writes all but the end of a result. Values are strings, so that no digit is lost.
-func jsonSink(out *bufio.Writer, warnings *[]string) aggregator.Sink {
+func jsonSink(out *bufio.Writer, warnings *[]string) engine.Sink {
 	separator := "\n"
 	var values []*string
-	return aggregator.Sink{
-		Columns: func(columns []reports.Column) error {
+	return engine.Sink{
+		Columns: func(columns []table.Column) error {
 			head, err := json.Marshal(struct {
-				Columns  []reports.Column `json:"columns"`
-				Warnings []string         `json:"warnings"`
+				Columns  []table.Column `json:"columns"`
+				Warnings []string       `json:"warnings"`
 			}{columns, *warnings})
 			fmt.Fprintf(out, `%s,"rows":[`, bytes.TrimSuffix(head, []byte("}")))
 			return err

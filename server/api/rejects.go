@@ -8,7 +8,7 @@ import (
 
 	"github.com/seqdav/seqdav/auth"
 	"github.com/seqdav/seqdav/fs"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/server"
 )
 
@@ -23,9 +23,9 @@ type rejectsTable struct {
 func (a *api) listRejects(w http.ResponseWriter, r *http.Request) error {
 	caller, tables := auth.CallerOf(r.Context()), []rejectsTable{}
 	isShut := func(dir string) bool { return !caller.MayReach(auth.Read, dir) }
-	err := fs.Walk(r.Context(), a.share.Stored, reports.RejectsDir+"/**", isShut, func(file fs.Info) error {
-		if log, ok := reports.QuotedLog(file.Name); ok && server.MayReadFile(caller, file.Name) {
-			source, _, _ := strings.Cut(strings.TrimPrefix(file.Name, reports.RejectsDir+"/"), "/")
+	err := fs.Walk(r.Context(), a.share.Stored, catalog.RejectsDir+"/**", isShut, func(file fs.Info) error {
+		if log, ok := catalog.QuotedLog(file.Name); ok && server.MayReadFile(caller, file.Name) {
+			source, _, _ := strings.Cut(strings.TrimPrefix(file.Name, catalog.RejectsDir+"/"), "/")
 			tables = append(tables, rejectsTable{source, log, file.Name, file.ModTime.UTC()})
 		}
 		return nil

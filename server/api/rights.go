@@ -8,7 +8,7 @@ import (
 
 	"github.com/seqdav/seqdav/aggregator/jobs"
 	"github.com/seqdav/seqdav/auth"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/fs/view"
 )
 
@@ -27,7 +27,7 @@ func (a *api) mayKnow(ctx context.Context, dataset string) bool {
 // mayRun takes the right to run a dataset for the right to run what it is built from.
 func (a *api) mayRun(ctx context.Context, request jobs.Request) bool {
 	if len(request.Datasets) == 0 {
-		return auth.CallerOf(ctx).May(auth.Jobs, reports.Dir)
+		return auth.CallerOf(ctx).May(auth.Jobs, catalog.Dir)
 	}
 	return !slices.ContainsFunc(request.Datasets, func(name string) bool { return !a.may(ctx, auth.Jobs, name) })
 }

@@ -11,7 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/aggregator/engine"
 )
 
 func (s *Session) down(why string) error {
@@ -32,7 +32,7 @@ func (s *Session) explain(ctx context.Context, failure *status.Status) error {
 	var said []string
 	for _, text := range s.causes(ctx, failure) {
 		if fault := sqlFault.FindStringSubmatch(text); fault != nil {
-			return &aggregator.SQLError{Message: oneLine(fault[1])}
+			return &engine.SQLError{Message: oneLine(fault[1])}
 		}
 		text, _, _ = strings.Cut(text, "\n\tat ") // a stack trace
 		if text = oneLine(text); !slices.ContainsFunc(said, func(earlier string) bool { return strings.Contains(earlier, text) }) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/seqdav/seqdav/aggregator/columns"
 	"github.com/seqdav/seqdav/aggregator/parse"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 // A Gather turns many files into a few of Parquet, in a folder that has the number of their Input.
@@ -45,30 +45,25 @@ func (c Cut) Find(time int64) (int, bool) {
 }
 
 // ParquetColumns returns those of the files that are made from some with these.
-func (s Selection) ParquetColumns(all []reports.Column) (kept []reports.Column) {
+func (s Selection) ParquetColumns(all []table.Column) (kept []table.Column) {
 	for _, i := range s.Columns {
 		kept = append(kept, all[i])
 	}
-	return append(kept, slices.Repeat([]reports.Column{{Type: parse.Int}}, len(s.Cuts))...)
+	return append(kept, slices.Repeat([]table.Column{{Type: table.Int}}, len(s.Cuts))...)
 }
 
 func (g *Gather) run(ctx context.Context, zone string, lines *bufio.Reader, p *printer) error {
-	tables := make([]*table, len(g.Inputs))
+	tables := make([]*collector, len(g.Inputs))
 	for i, input := range g.Inputs {
-		tables[i] = &table{printer: p, group: i, Selection: g.Selections[i], all: input.Format.Columns}
+		tables[i] = &collector{printer: p, group: i, Selection: g.Selections[i], all: input.Format.Columns}
 	}
 	err := eachFile(ctx, g.Inputs, zone, lines, p, func(at Receipt, f columns.File, stored prefix) (Receipt, error) {
 		t := tables[at.Group]
 		for range t.Cuts {
-			at.Kept = append(at.Kept, map[int]reports.Tally{})
+			at.Kept = append(at.Kept, map[int]table.Checksum{})
 		}
-		return at, columns.ReadRows(ctx, f, stored, func(row *parse.Row) error {
-			switch {
-			case row.Fault != nil && f.Format.Kind != parse.Log:
-				return &parse.FileError{Line: row.Line, Reason: row.Fault.Error()}
-			case row.Fault != nil:
-				return nil
-			case f.Format.Kind == parse.Report:
+		return at, columns.ReadGoodRows(ctx, f, stored, func(row *parse.Row) error {
+			if f.Format.Kind == parse.Report {
 				row.Time = row.Values[0].Int // its period
 			}
 			return t.add(row, at.Kept)
@@ -80,30 +75,28 @@ func (g *Gather) run(ctx context.Context, zone string, lines *bufio.Reader, p *p
 	return err
 }
 
-// A table collects the rows of one Input.
-type table struct {
+// A collector collects the rows of one Input.
+type collector struct {
 	*printer
 	Selection
 	group int
-	all   []reports.Column
+	all   []table.Column
 
 	rows   *columns.Writer // nil until there are any
 	file   bytes.Buffer
 	values []parse.Value
 }
 
-func (t *table) add(row *parse.Row, kept []map[int]reports.Tally) error {
+func (t *collector) add(row *parse.Row, kept []map[int]table.Checksum) error {
 	t.values = t.values[:0]
 	for _, i := range t.Columns {
 		t.values = append(t.values, row.Values[i])
 	}
-	one, wanted := reports.Tally{Rows: 1, Digest: reports.HashRow(row.Text)}, false
+	one, wanted := table.Checksum{Rows: 1, Digest: table.HashRow(row.Text)}, false
 	for i, cut := range t.Cuts {
 		span, found := cut.Find(row.Time)
 		if t.values = append(t.values, parse.Value{Null: !found, Int: int64(span)}); found {
-			tally := kept[i][span]
-			tally.Add(one)
-			kept[i][span], wanted = tally, true
+			kept[i][span], wanted = kept[i][span].Plus(one), true
 		}
 	}
 	if !wanted {
@@ -118,7 +111,7 @@ func (t *table) add(row *parse.Row, kept []map[int]reports.Tally) error {
 	return t.flush()
 }
 
-func (t *table) flush() error {
+func (t *collector) flush() error {
 	if t.rows == nil {
 		return nil
 	}

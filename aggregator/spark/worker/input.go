@@ -102,18 +102,19 @@ func useSpooled(ctx context.Context, spool fs.Store, name string, at Receipt, f 
 		return at, err
 	}
 	defer stored.Close()
-	return use(at, f, prefix{stored, f.Size})
+	return use(at, f, prefix{stored, f.Size, f.Version})
 }
 
 // A prefix is a file as it was listed, without what has been appended since.
 type prefix struct {
 	fs.File
-	size int64
+	size    int64
+	version string
 }
 
 func (p prefix) Info() fs.Info {
 	info := p.File.Info()
-	info.Size = p.size
+	info.Size, info.Version = p.size, p.version
 	return info
 }
 

@@ -9,7 +9,8 @@ import (
 	"strconv"
 
 	"github.com/seqdav/seqdav/codecs/seqfile"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/codecs/table"
+	"github.com/seqdav/seqdav/fs/catalog"
 )
 
 // A Pack makes the parts of reports, each in a folder of its own. Each line that it
@@ -66,7 +67,7 @@ func (k *Pack) appendFields(row, fields []byte) ([]byte, error) {
 			if err != nil {
 				return nil, err
 			}
-			row = reports.AppendFloat(row, f, bits)
+			row = table.AppendFloat(row, f, bits)
 		case kind == "decimal" && bytes.Contains(field, []byte(".")):
 			row = append(row, bytes.TrimSuffix(bytes.TrimRight(field, "0"), []byte("."))...)
 		default:
@@ -81,7 +82,7 @@ type part struct {
 	*printer
 	period  string
 	receipt Receipt
-	rows    *reports.PartWriter // nil before the first
+	rows    *catalog.PartWriter // nil before the first
 	file    bytes.Buffer
 	count   int64
 }
@@ -93,7 +94,7 @@ func (p *part) next(task, period []byte, codec string) error {
 	p.period, p.count, p.receipt = string(period), p.count+1, Receipt{Dir: rand.Text()}
 	_, err := fmt.Sscan(string(task)+" "+p.period, &p.receipt.Order, &p.receipt.Group)
 	if p.receipt.Order = p.receipt.Order<<32 + p.count; err == nil {
-		p.rows, err = reports.NewPartWriter(&p.file, seqfile.WriterOptions{Codec: codec, Padded: true})
+		p.rows, err = catalog.NewPartWriter(&p.file, seqfile.WriterOptions{Codec: codec, Padded: true})
 	}
 	return err
 }
@@ -105,8 +106,8 @@ func (p *part) flush() error {
 	if err := p.rows.Close(); err != nil {
 		return err
 	}
-	p.receipt.Part = &reports.StagedPart{Tally: p.rows.Tally, Part: reports.Part{
-		Size: int64(p.file.Len()), CRC32C: reports.Checksum(p.file.Bytes()), TextSize: p.rows.TextSize,
+	p.receipt.Part = &catalog.StagedPart{Checksum: p.rows.Checksum, Part: catalog.Part{
+		Size: int64(p.file.Len()), CRC32C: catalog.CRC32C(p.file.Bytes()), TextSize: p.rows.TextSize,
 	}}
 	return p.print(p.receipt, &p.file)
 }

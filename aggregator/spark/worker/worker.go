@@ -21,13 +21,15 @@ import (
 	"os"
 
 	"github.com/seqdav/seqdav/aggregator/columns"
+	"github.com/seqdav/seqdav/aggregator/ingest/reader"
 	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/codecs/seqfile"
-	"github.com/seqdav/seqdav/fs/reports"
+	"github.com/seqdav/seqdav/codecs/table"
+	"github.com/seqdav/seqdav/fs/catalog"
 )
 
 // Version is the same in programs that can work together.
-const Version = "worker 1, " + columns.Format
+const Version = "worker 2, " + columns.Format
 
 // fileSize is about the most that a worker prints on one line. Spark holds several copies of it.
 const fileSize = 16 << 20
@@ -43,10 +45,8 @@ type Task struct {
 
 // Ending returns the last byte of each file that the Task makes.
 func (t Task) Ending() (byte, error) {
-	ending, err := []byte("\n"), error(nil)
-	if t.Gather != nil {
-		ending = []byte(parse.ParquetMagic)
-	} else if t.Pack != nil {
+	ending, err := []byte(parse.ParquetMagic), error(nil)
+	if t.Pack != nil {
 		if ending, err = seqfile.Padding(t.Pack.Codec); err != nil {
 			return 0, err
 		}
@@ -64,10 +64,11 @@ type Receipt struct {
 	Order int64 `json:",omitempty"`
 
 	Fault   string           `json:",omitempty"` // why a file cannot be read
-	Summary *columns.Summary `json:",omitempty"`
+	Result  *reader.Result   `json:",omitempty"`
+	Segment *columns.Segment `json:",omitempty"`
 	// Kept has the rows that were gathered, by cut and span.
-	Kept []map[int]reports.Tally `json:",omitempty"`
-	Part *reports.StagedPart     `json:",omitempty"`
+	Kept []map[int]table.Checksum `json:",omitempty"`
+	Part *catalog.StagedPart      `json:",omitempty"`
 }
 
 // Run does a share of the Task that is stored in a file.

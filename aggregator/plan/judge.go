@@ -1,0 +1,275 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/seqdav/seqdav/aggregator/engine"
+	"github.com/seqdav/seqdav/codecs/table"
+	"github.com/seqdav/seqdav/fs/catalog"
+)
+
+// mergeFactor is how many times the rows that a revision was built from must outnumber
+// both the new ones and its own, for it to be quicker to add to it than to build it anew.
+const mergeFactor = 4
+
+const edited = "its SQL, its source's columns or a lookup has changed"
+
+// A judge decides on the partitions of one dataset.
+type judge struct {
+	Facts
+	plan        *Plan
+	restateFrom time.Time // an edit of the definition reaches the periods from then on
+}
+
+// decide takes the reason of a Gap that touches the partition, if one does.
+func (j *judge) decide(p *Partition, gap string) {
+	p.Status, p.Next = catalog.Status{State: catalog.Fresh}, catalog.Status{State: catalog.Fresh}
+	blocker := p.findUpstream(func(u *Partition) bool {
+		return u.Status.State == catalog.Stale || u.Status.State == catalog.Failed || u.isBlocked
+	})
+	switch {
+	case p.State() == catalog.Held:
+		p.Status, p.IsBehind = catalog.Status{State: catalog.Held, Reason: p.Reason()}, true
+		return
+	case j.plan.isBlind:
+		p.Status = cmp.Or(p.Partition.Status, p.Status)
+	case blocker != nil:
+		j.block(p, blocker)
+	default:
+		j.judge(p)
+	}
+	if p.Status.State == catalog.Stale && p.Task == nil && p.State() == catalog.Failed && blocker == nil {
+		p.Status = p.Partition.Status // a failure stands until a build succeeds
+	}
+
+	// A stale input is about to be built, so what counts is how it will stand then.
+	if input := p.findUpstream((*Partition).willLackRows); input != nil && gap == "" {
+		gap = input.causeAfterBuild()
+	}
+	if gap == "" {
+		return
+	}
+	p.Next, p.nextCause = catalog.Status{State: catalog.Incomplete, Reason: gap}, gap
+	if !p.IsBehind && p.Current != nil && p.Status.State != catalog.Failed && p.Status.State != catalog.Stale {
+		p.Status.State, p.Status.Reason, p.cause = catalog.Incomplete, gap, gap
+	}
+}
+
+func (p *Partition) findUpstream(is func(*Partition) bool) *Partition {
+	if at := slices.IndexFunc(p.Upstream, is); at >= 0 {
+		return p.Upstream[at]
+	}
+	return nil
+}
+
+// willLackRows reports whether it makes what is built from it incomplete, even after any build that is due.
+func (p *Partition) willLackRows() bool {
+	if p.Status.State == catalog.Stale || p.isBlocked {
+		return p.Next.State == catalog.Incomplete
+	}
+	return p.IsBehind || p.Status.State == catalog.Incomplete
+}
+
+func (p *Partition) causeAfterBuild() string {
+	if p.Status.State == catalog.Stale || p.isBlocked {
+		return p.nextCause
+	}
+	return p.rootCause()
+}
+
+// rootCause says, for what is built from the partition, what is wrong and where.
+func (p *Partition) rootCause() string {
+	return cmp.Or(p.cause, fmt.Sprintf("%s is %s: %s", p.Dir, p.Status.State, p.Status.Reason))
+}
+
+// block keeps a partition's last figures while one of its inputs has yet to be built.
+func (j *judge) block(p, input *Partition) {
+	p.IsBehind, p.isBlocked, p.cause = true, true, input.rootCause()
+	p.Status = catalog.Status{State: catalog.Incomplete, Reason: p.cause}
+	if p.Current != nil {
+		if !j.isUpToDate(p.Current) && p.Period.From.Before(j.restateFrom) && !j.rebuilds(p) {
+			p.Next = j.outdated(p)
+		}
+		return
+	}
+	// A joined view must not skip what has failed.
+	if p.Status.State = catalog.Stale; p.findUpstream((*Partition).hasFailed) != nil {
+		p.Status.State = catalog.Failed
+	}
+}
+
+func (p *Partition) hasFailed() bool {
+	return p.Status.State == catalog.Failed || p.isBlocked && slices.ContainsFunc(p.Upstream, (*Partition).hasFailed)
+}
+
+func (j *judge) rebuilds(p *Partition) bool {
+	return j.Request.Rebuild && j.Request.Span.Overlaps(p.Period)
+}
+
+// isUpToDate gives the benefit of the doubt to a dataset whose definition is not known.
+func (j *judge) isUpToDate(r *catalog.Revision) bool {
+	return len(j.Definitions) == 0 || slices.Contains(j.Definitions, r.Definition)
+}
+
+func (j *judge) outdated(p *Partition) catalog.Status {
+	return catalog.Status{State: catalog.Outdated, Reason: edited + ". To apply that, run " + j.rebuildCommand(p)}
+}
+
+func (j *judge) rebuildCommand(p *Partition) string {
+	const layout = "2006-01-02T15:04"
+	return fmt.Sprintf("seqdav run %s --from %s --to %s --rebuild", j.Dataset.Name, p.Period.From.Format(layout), p.Period.To.Format(layout))
+}
+
+// inputs returns what the partition would be built from now.
+func (j *judge) inputs(p *Partition) (inputs []catalog.Input) {
+	for i, rows := range p.sources {
+		inputs = append(inputs, catalog.Input{Name: j.Sources[i].Name, Version: strconv.FormatInt(j.Sources[i].Ledger.Sequence, 10), Checksum: rows.all})
+	}
+	for _, upstream := range p.Upstream {
+		if revision := upstream.Current; revision != nil {
+			inputs = append(inputs, catalog.Input{Name: upstream.Dir, Version: strconv.Itoa(revision.Number), Checksum: upstream.output()})
+		}
+	}
+	return inputs
+}
+
+// output stands for a revision's rows and columns, and where they are.
+func (p *Partition) output() table.Checksum {
+	shape := append(make([]byte, 0, 256), p.Dir...)
+	for _, column := range p.Current.Columns {
+		shape = append(append(append(append(shape, '\t'), column.Name...), '\t'), column.Type...)
+	}
+	return p.Current.Output.Plus(table.Checksum{Digest: table.HashRow(shape)})
+}
+
+func (p *Partition) total() (total table.Checksum, hasInput bool) {
+	for _, rows := range p.sources {
+		total.Add(rows.all)
+	}
+	for _, upstream := range p.Upstream {
+		if upstream.Current != nil {
+			total, hasInput = total.Plus(upstream.output()), true
+		}
+	}
+	return total, hasInput || total.Rows > 0
+}
+
+// judge takes a partition whose inputs are all as they are going to be.
+func (j *judge) judge(p *Partition) {
+	total, hasInput := p.total()
+	lost, lostLog := p.lost()
+	built := p.Current
+	if built == nil {
+		if hasInput {
+			j.build(p, "it is new", true)
+		}
+		return
+	}
+	hasChanged := total != built.Input.Plus(built.Lost) || lost.Rows < built.Lost.Rows || j.isReplaced(p)
+	if !hasChanged && !j.trusts(p) {
+		j.plan.Vouched = append(j.plan.Vouched, built.Input)
+	}
+	if hasChanged {
+		if loss, waiting := j.findLoss(p); loss != "" && !(j.rebuilds(p) && j.Request.AcceptLoss) {
+			j.freeze(p, loss, cmp.Or(waiting, p.Damage))
+			p.Status.LedgerBehind = j.isLedgerBehind(p)
+			return
+		}
+	}
+	switch isOld := p.Period.From.Before(j.restateFrom); {
+	case hasChanged && len(p.sources) > 0 && total.Rows > built.Input.Plus(built.Lost).Rows:
+		j.build(p, "it lacks new rows of "+p.sources[0].latest, true)
+	case hasChanged:
+		j.build(p, "its rows have changed", true)
+	case p.Damage != "":
+		j.build(p, p.Damage, true)
+	case j.rebuilds(p):
+		j.build(p, "a rebuild was asked for", false)
+	case !j.isUpToDate(built) && !isOld:
+		j.build(p, edited, false)
+	case lost != built.Lost:
+		j.freeze(p, goneReason(lostLog), "")
+	case !j.isUpToDate(built):
+		p.Status = j.outdated(p)
+	case len(j.Definitions) == 0 && p.State() == catalog.Outdated:
+		p.Status = p.Partition.Status
+	}
+}
+
+func goneReason(log string) string {
+	return log + " gave it rows, and is gone, and they are no longer kept"
+}
+
+func (j *judge) thaw(p *Partition) string {
+	return ". Restore or retract what is gone, or run " + j.rebuildCommand(p) + " --accept-loss"
+}
+
+// freeze takes why the partition cannot be built, and what waits for that, if anything does.
+func (j *judge) freeze(p *Partition, loss, waiting string) {
+	p.Status, p.IsFrozen = catalog.Status{State: catalog.Frozen, Reason: loss}, true
+	if p.IsBehind = waiting != ""; p.IsBehind {
+		p.Status.Reason += "; " + waiting
+	}
+	if p.IsBehind || j.rebuilds(p) {
+		p.Status.Reason += j.thaw(p)
+		p.FailsRun = j.Request.Span.Overlaps(p.Period)
+	}
+	if p.Current == nil {
+		p.Status.State = catalog.Failed // a joined view must not skip it
+	}
+}
+
+// build makes a partition stale, unless it cannot be built. It is told if rows wait for that.
+func (j *judge) build(p *Partition, reason string, rowsWait bool) {
+	task, built := Task{Inputs: j.inputs(p)}, p.Current
+	merging := j.Merging
+	if len(j.Definitions) > 0 {
+		task.Definition = j.Definitions[0]
+	}
+	// A late row changes only itself, so an old partition keeps its definition.
+	if built != nil && !j.isUpToDate(built) && p.Period.From.Before(j.restateFrom) && !j.rebuilds(p) {
+		earlier, known := j.Earlier[built.Definition]
+		if !known && !slices.Contains(j.plan.NeedsEarlier, built.Definition) {
+			j.plan.NeedsEarlier = append(j.plan.NeedsEarlier, built.Definition)
+		}
+		if !earlier.IsKept {
+			p.Status = catalog.Status{State: catalog.Frozen, Reason: reason + ", and the SQL and lookups that built it are not kept. To use today's, run " + j.rebuildCommand(p)}
+			p.IsBehind, p.FailsRun = true, j.Request.Span.Overlaps(p.Period)
+			return
+		}
+		task.Definition, merging, p.Next = built.Definition, earlier.Merging, j.outdated(p)
+	}
+	total, _ := p.total()
+	if built != nil && len(j.Sources) == 1 && p.Damage == "" && !j.rebuilds(p) && !j.isReplaced(p) && (j.isUpToDate(built) || task.Definition == built.Definition) &&
+		total.Rows > built.Input.Plus(built.Lost).Rows {
+		task.Merging = merging
+	}
+	switch lost, lostLog := p.lost(); {
+	case lost.Rows == 0, built != nil && lost == built.Lost, j.rebuilds(p) && j.Request.AcceptLoss:
+		if task.Lost = lost; built == nil || lost != built.Lost || built.Input.Rows < mergeFactor*max(total.Rows-built.Input.Rows-lost.Rows, built.Output.Rows) {
+			task.Merging = engine.Unmergeable
+		}
+	case task.Merging == engine.NeedsResult && !j.Sources[0].IsTable: // a table's new files may be in place of the lost ones
+		task.Lost, task.MustMerge, task.ifNotMerged = built.Lost, true, goneReason(lostLog)+j.thaw(p)
+		p.Next = catalog.Status{State: catalog.Frozen, Reason: goneReason(lostLog)}
+	default:
+		if !rowsWait {
+			reason = ""
+		}
+		j.freeze(p, goneReason(lostLog), reason)
+		return
+	}
+	if len(task.Inputs) == 1 && task.Lost.Rows > 0 {
+		task.Inputs[0].Rows, task.Inputs[0].Digest = total.Rows-task.Lost.Rows, total.Digest-task.Lost.Digest
+	}
+	p.Status, p.IsBehind = catalog.Status{State: catalog.Stale, Reason: reason + ". The next whole run builds it"}, true
+	if j.plan.Err != nil {
+		p.Status.Reason = fmt.Sprintf("%s, but %s cannot be refreshed: %v", reason, j.Dataset.Name, j.plan.Err)
+	} else if j.Request.Span.Overlaps(p.Period) {
+		p.Task = &task
+	}
+}

@@ -1,0 +1,198 @@
+package aggregator
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/seqdav/seqdav/aggregator/plan"
+	"github.com/seqdav/seqdav/aggregator/spec"
+	"github.com/seqdav/seqdav/codecs/table"
+)
+
+// An amendment changes the ledgers once they are up to date, and before anything is planned.
+type amendment func(context.Context, *facts) error
+
+// preview says how all stands, and changes nothing.
+func preview(ctx context.Context, w *workspace, sc scope) (Result, error) {
+	t := &tracker{report: sc.Progress}
+	f, mistakes, err := gather(ctx, w, sc, t, nil)
+	defer f.close()
+	if err = errors.Join(mistakes, err); err != nil {
+		return Result{}, err
+	}
+	t.countRows(f)
+	return t.result(f, f.planAll(ctx))
+}
+
+// refresh needs the lock. Each step leaves the store true if the process is killed after it.
+func refresh(ctx context.Context, w *workspace, sc scope, amend amendment) (Result, error) {
+	t := &tracker{report: sc.Progress}
+	f, mistakes, err := gather(ctx, w, sc, t, fetchLookups(ctx, w, sc.selected))
+	defer f.close()
+	if err == nil && mistakes == nil && amend != nil {
+		err = amend(ctx, f)
+	}
+	if err != nil {
+		return Result{}, errors.Join(mistakes, err)
+	}
+	all := f.planAll(ctx)
+	if mistakes != nil {
+		return Result{}, errors.Join(mistakes, recordAll(ctx, w, all))
+	}
+	if readExpired(ctx, f, all) {
+		all = f.planAll(ctx)
+	}
+	t.countRows(f)
+
+	// The states come before the ledger, which comes before any revision that is built from it.
+	err = announce(ctx, w, all)
+	if err == nil && !commit(ctx, f, all) {
+		all = f.planAll(ctx)
+	}
+	anyNew := false
+	if err == nil {
+		anyNew, err = f.definitions.keep(ctx, buildable(f, all), f.stored)
+	}
+	if err == nil {
+		buildAll(ctx, f, all, t)
+		err = errors.Join(context.Cause(ctx), recordAll(ctx, w, all))
+	}
+	if err != nil {
+		return Result{Counts: t.progress.Counts}, err
+	}
+	result, err := t.result(f, all)
+	if sc.Whole() {
+		result.Counted = func(name string) (CountedLog, bool) { return counted(f, all, name) }
+		err = errors.Join(err, tidy(ctx, f, all, anyNew, result.Written > 0))
+	}
+	return result, err
+}
+
+// buildable returns the selected datasets that have no error.
+func buildable(f *facts, all plans) map[*spec.Dataset]bool {
+	sound := map[*spec.Dataset]bool{}
+	for d := range f.scope.selected {
+		sound[d] = all[d].Err == nil
+	}
+	return sound
+}
+
+// periodsOf returns those of some partitions of the datasets that are built from a source.
+func periodsOf(s *spec.Source, all plans, is func(*plan.Partition) bool) (periods []table.Span) {
+	seen := map[table.Span]bool{}
+	for d, dataset := range all {
+		for i := 0; i < len(dataset.Partitions) && slices.Contains(d.Sources, s); i++ {
+			if p := dataset.Partitions[i]; is(p) && !seen[p.Period] {
+				seen[p.Period], periods = true, append(periods, p.Period)
+			}
+		}
+	}
+	return periods
+}
+
+// readExpired reads again the logs whose rows are about to be needed, and are no longer in segments. It reports whether there were any.
+func readExpired(ctx context.Context, f *facts, all plans) (wereAny bool) {
+	for s, opened := range f.sources {
+		scan := opened.scan
+		scan.Wanted = periodsOf(s, all, func(p *plan.Partition) bool { return p.Task != nil && !p.Task.MustMerge })
+		if opened.err == nil && scan.Reader != nil && opened.rows.NeedsReading(scan.Wanted) {
+			opened.update(s.Name, opened.Scan(ctx, scan))
+			wereAny = true
+		}
+	}
+	return wereAny
+}
+
+// commit reports whether all ledgers have been stored.
+func commit(ctx context.Context, f *facts, all plans) (ok bool) {
+	ok = true
+	for s, opened := range f.sources {
+		if opened.err != nil {
+			continue
+		}
+		for d, p := range all {
+			if slices.Contains(d.Sources, s) {
+				opened.Vouch(p.Vouched)
+			}
+		}
+		if err := opened.Commit(ctx); err != nil {
+			opened.update(s.Name, err)
+			ok = false
+		}
+	}
+	return ok
+}
+
+// buildAll builds one stage after another. Each is planned again if what it is built from has changed.
+func buildAll(ctx context.Context, f *facts, all plans, t *tracker) {
+	changed := map[*spec.Dataset]bool{}
+	for depth := 0; ctx.Err() == nil; depth++ {
+		var stage []*plan.Plan
+		for _, d := range f.w.spec.Datasets {
+			if d.Stage != depth {
+				continue
+			}
+			if changed[d] = slices.ContainsFunc(d.Upstream, func(input *spec.Dataset) bool { return changed[input] }); changed[d] {
+				all[d] = f.plan(ctx, d, all)
+			}
+			changed[d] = changed[d] || slices.ContainsFunc(all[d].Partitions, func(p *plan.Partition) bool { return p.Task != nil })
+			stage = append(stage, all[d])
+		}
+		if len(stage) == 0 {
+			return
+		}
+		buildStage(ctx, f, stage, t)
+	}
+}
+
+// tidy removes what is no longer needed from the store and the cache.
+func tidy(ctx context.Context, f *facts, all plans, hasNewDefinition, hasBuilt bool) (failures error) {
+	for s, opened := range f.sources {
+		if opened.err != nil {
+			continue
+		}
+		needed := periodsOf(s, all, func(p *plan.Partition) bool { return p.IsBehind })
+		for d, dataset := range all {
+			if dataset.Err != nil && slices.Contains(d.Sources, s) {
+				needed = []table.Span{table.AllTime}
+			}
+		}
+		before, err := opened.Version(), opened.Tidy(ctx, needed)
+		if err == nil {
+			err = opened.Commit(ctx)
+		}
+		failures, hasBuilt = errors.Join(failures, err), hasBuilt || opened.Version() != before
+	}
+	if hasBuilt && failures == nil {
+		f.w.Cache.Sweep(func(name string) bool {
+			for _, opened := range f.sources {
+				if opened.err != nil || opened.HasSegment(name) {
+					return true
+				}
+			}
+			return false
+		})
+	}
+	if used, known := usedDefinitions(f, all); hasNewDefinition && known {
+		failures = errors.Join(failures, f.w.Catalog.Definitions().Prune(ctx, used, f.w.Now))
+	}
+	return failures
+}
+
+func usedDefinitions(f *facts, all plans) (used map[string]bool, known bool) {
+	used = map[string]bool{}
+	for d, dataset := range all {
+		if dataset.Err != nil {
+			return nil, false
+		}
+		used[f.definitions.of[d].digests[0]] = true
+		last := ""
+		for _, p := range dataset.Partitions {
+			if p.Current != nil && p.Current.Definition != last {
+				last, used[p.Current.Definition] = p.Current.Definition, true
+			}
+		}
+	}
+	return used, true
+}

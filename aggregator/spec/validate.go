@@ -1,0 +1,213 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // Windows has no zone files
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/seqdav/seqdav/aggregator/parse"
+	"github.com/seqdav/seqdav/aggregator/workbook"
+	"github.com/seqdav/seqdav/codecs/seqfile"
+	"github.com/seqdav/seqdav/codecs/table"
+	"github.com/seqdav/seqdav/fs/catalog"
+	"github.com/seqdav/seqdav/fs/rules"
+)
+
+// A name is also a table's name in SQL and a folder's name on Windows.
+var nameSyntax = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]*$`)
+
+// mistakes collects what is wrong with a Config, each under its key.
+type mistakes []error
+
+func (m *mistakes) add(key string, err error) {
+	if err != nil {
+		*m = append(*m, fmt.Errorf("%s: %w", key, err))
+	}
+}
+
+// Validate reports every mistake that can be found without reading the store.
+func (c *Config) Validate() error {
+	var m mistakes
+	_, err := time.LoadLocation(c.Timezone)
+	if c.Timezone == "" || c.Timezone == "Local" {
+		err = errors.New("name a zone, such as UTC or Europe/Berlin")
+	}
+	m.add("timezone", err)
+	if c.Refresh <= 0 {
+		m.add("refresh", errors.New("it must be more than zero"))
+	}
+	m.add("engine", checkEngine(c.Engine))
+	_, err = c.memoryLimit()
+	m.add("memory", err)
+	if c.Cores < 0 {
+		m.add("cores", errors.New("it cannot be less than zero"))
+	}
+	m.add("rules", c.Rules.Validate())
+	m.add("codec", seqfile.CheckCodec(c.Codec))
+
+	taken := map[string]bool{}
+	checkName := func(kind, name string) string {
+		key := kind + "." + name
+		if !nameSyntax.MatchString(name) {
+			m.add(key, errors.New("a name is a letter, and then letters, digits, _ or -"))
+		} else if taken[strings.ToLower(name)] {
+			m.add(key, errors.New("another source, lookup, dataset or workbook has this name"))
+		}
+		taken[strings.ToLower(name)] = true
+		return key
+	}
+	for _, name := range sortedKeys(c.Sources) {
+		c.Sources[name].check(&m, checkName("sources", name))
+	}
+	for _, name := range sortedKeys(c.Lookups) {
+		c.Lookups[name].check(&m, checkName("lookups", name))
+	}
+	for _, name := range sortedKeys(c.Datasets) {
+		c.checkDataset(&m, checkName("datasets", name), name)
+	}
+	for _, name := range sortedKeys(c.Workbooks) {
+		c.checkWorkbook(&m, checkName("workbooks", name), c.Workbooks[name])
+	}
+	return errors.Join(m...)
+}
+
+const leastMemory = 400e6
+
+func (c *Config) memoryLimit() (int64, error) {
+	var limit rules.Size
+	err := limit.UnmarshalText([]byte(c.Memory))
+	if err == nil && limit < leastMemory {
+		err = errors.New("it must be at least 400MB")
+	}
+	return int64(limit), err
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+func checkEngine(engine string) error {
+	_, err := parseEngine(engine)
+	return err
+}
+
+func (s SourceConfig) check(m *mistakes, key string) {
+	m.add(key+".files", checkPath(s.Files))
+	if !doublestar.ValidatePattern(s.Files) {
+		m.add(key+".files", fmt.Errorf("%q is not a valid pattern", s.Files))
+	}
+	if s.Format != "" && !slices.Contains(parse.Syntaxes, s.Format) {
+		m.add(key+".format", fmt.Errorf("%q is not one of %s", s.Format, strings.Join(parse.Syntaxes, ", ")))
+	}
+	m.add(key+".columns", s.Columns.Check())
+	if !slices.ContainsFunc(s.Columns, func(c table.Column) bool {
+		return c.Name == s.Time && (c.Type == table.Timestamp || c.Type == table.Date)
+	}) {
+		m.add(key+".time", fmt.Errorf("%q is not a column of type timestamp or date", s.Time))
+	}
+	for _, name := range s.Optional {
+		if name == s.Time || !slices.Contains(table.Names(s.Columns), name) {
+			m.add(key+".optional", fmt.Errorf("%q is not a column, or is the time", name))
+		}
+	}
+	if s.Copies != "" && s.Copies != countCopies {
+		m.add(key+".copies", fmt.Errorf("write %s, or leave it out", countCopies))
+	}
+	s.Check(func(dialectKey string, err error) { m.add(key+"."+dialectKey, err) })
+}
+
+func (l LookupConfig) check(m *mistakes, key string) {
+	m.add(key+".file", checkPath(l.File))
+	if l.Key == "" {
+		m.add(key+".key", errors.New("name the column that identifies a row"))
+	}
+	m.add(key+".columns", l.Columns.Check())
+	l.Check(func(dialectKey string, err error) { m.add(key+"."+dialectKey, err) })
+}
+
+// ShareName turns a path as people write it into a name in the store.
+func ShareName(written string) string { return path.Clean(strings.TrimPrefix(written, "/")) }
+
+func checkPath(written string) error {
+	switch name := ShareName(written); {
+	case name == "." || strings.HasPrefix(name+"/", "../") || strings.Contains(name, `\`):
+		return fmt.Errorf("%q is not a path in the share, with / between its folders", written)
+	case catalog.Contains(name):
+		return errors.New("to read a report, name its dataset in from")
+	}
+	return nil
+}
+
+// Check refuses an unknown type, and a name that is empty or repeated.
+func (c Columns) Check() error {
+	for i, column := range c {
+		if !slices.Contains(table.Types, column.Type) {
+			return fmt.Errorf("the type of %s is %q, which is not one of %s", column.Name, column.Type, strings.Join(table.Types, ", "))
+		}
+		if column.Name == "" || table.Index(c[:i], column.Name) >= 0 {
+			return fmt.Errorf("the column name %q is empty or repeated", column.Name)
+		}
+	}
+	return nil
+}
+
+func (c *Config) checkDataset(m *mistakes, key, name string) {
+	d := c.Datasets[name]
+	m.add(key+".every", c.checkEvery(d.Every, d.From))
+	m.add(key+".engine", checkEngine(d.Engine))
+	if onSpark := c.engineOf(d).IsRemote(); onSpark && strings.TrimSpace(d.SQL.Spark) == "" || !onSpark && strings.TrimSpace(d.SQL.DuckDB) == "" {
+		m.add(key+".sql", errors.New("it is missing, or there is none for the dataset's engine"))
+	}
+	_, fromDataset := c.Datasets[d.From]
+	if _, fromSource := c.Sources[d.From]; !fromSource && !fromDataset {
+		m.add(key+".from", fmt.Errorf("%q is not a source or a dataset", d.From))
+	}
+	if DatasetDir(strings.ToLower(name)) == catalog.WorkbooksDir {
+		m.add(key, errors.New("that folder is for the workbooks: choose another name"))
+	}
+	if chain := c.chain(name); c.Datasets[chain[0]].From == name {
+		m.add(key+".from", fmt.Errorf("a cycle: %s -> %s", name, strings.Join(chain, " -> ")))
+	}
+}
+
+func (c *Config) checkEvery(every string, from ...string) error {
+	own, err := table.FindGrain(every)
+	for _, name := range from {
+		if theirs, unknown := table.FindGrain(c.Datasets[name].Every); err == nil && unknown == nil && !theirs.Divides(own) {
+			err = fmt.Errorf("it is shorter than the %s of %s, or not a whole number of them", theirs.Name, name)
+		}
+	}
+	return err
+}
+
+func (c *Config) checkWorkbook(m *mistakes, key string, w WorkbookConfig) {
+	m.add(key+".every", c.checkEvery(w.Every, w.From...))
+	if len(w.From) == 0 || len(w.Sheets) == 0 {
+		m.add(key, errors.New("it needs from and sheets"))
+	}
+	for i, name := range w.From {
+		if _, isDataset := c.Datasets[name]; !isDataset || slices.Contains(w.From[:i], name) {
+			m.add(key+".from", fmt.Errorf("%q is not a dataset, or is repeated", name))
+		}
+	}
+	for i, sheet := range w.Sheets {
+		m.add(key+".sheets", workbook.CheckSheetName(sheet.Name))
+		if slices.ContainsFunc(w.Sheets[:i], func(other Sheet) bool { return strings.EqualFold(other.Name, sheet.Name) }) {
+			m.add(key+".sheets", fmt.Errorf("two are called %s", sheet.Name))
+		}
+	}
+}
+
+// chain returns the datasets that lead to the named one, which is the last.
+func (c *Config) chain(name string) (chain []string) {
+	for d, ok := c.Datasets[name]; ok && !slices.Contains(chain, name); d, ok = c.Datasets[name] {
+		chain, name = slices.Insert(chain, 0, name), d.From
+	}
+	return chain
+}

@@ -1,0 +1,71 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// A Span is the time from From until just before To. Times are read off the clock of
+// the configured zone and held as UTC, so every day has 24 hours.
+type Span struct{ From, To time.Time }
+
+// AllTime is wider than any period can be.
+var AllTime = Span{time.Time{}, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
+
+// Overlaps reports whether the two have a moment in common.
+func (s Span) Overlaps(other Span) bool { return s.From.Before(other.To) && other.From.Before(s.To) }
+
+// Holds reports whether t is in the Span.
+func (s Span) Holds(t time.Time) bool { return !t.Before(s.From) && t.Before(s.To) }
+
+// A Grain is the length of a dataset's periods.
+type Grain struct {
+	Name   string
+	length time.Duration // zero for a month
+	layout string        // of a partition's folder
+}
+
+const day = 24 * time.Hour
+
+var grains = []Grain{
+	{"15m", 15 * time.Minute, "2006/01/02/15/04"},
+	{"hour", time.Hour, "2006/01/02/15"},
+	{"day", day, "2006/01/02"},
+	{"week", 7 * day, "2006/01/02"},
+	{"month", 0, "2006/01"},
+}
+
+// FindGrain takes a Grain's Name.
+func FindGrain(name string) (Grain, error) {
+	i := slices.IndexFunc(grains, func(g Grain) bool { return g.Name == name })
+	if i < 0 {
+		return Grain{}, fmt.Errorf("%q is not 15m, hour, day, week or month", name)
+	}
+	return grains[i], nil
+}
+
+// Divides reports whether each period of whole is made of g's.
+func (g Grain) Divides(whole Grain) bool {
+	return g == whole || g.length > 0 && g.length <= max(whole.length, day) && (whole.length == 0 || g.length < whole.length)
+}
+
+// Period returns the one that t is in.
+func (g Grain) Period(t time.Time) Span {
+	if g.length == 0 {
+		start := time.Date(t.Year(), t.Month(), 1, 0, 0, 0, 0, time.UTC)
+		return Span{start, start.AddDate(0, 1, 0)}
+	}
+	start := t.UTC().Truncate(g.length) // it counts from January 1 of the year 1, which was a Monday
+	return Span{start, start.Add(g.length)}
+}
+
+// Folder returns that of a period, from its dataset's on.
+func (g Grain) Folder(period Span) string { return period.From.Format(g.layout) }
+
+// PeriodOf is the reverse of Folder.
+func (g Grain) PeriodOf(folder string) (Span, bool) {
+	start, err := time.Parse(g.layout, folder)
+	period := g.Period(start)
+	return period, err == nil && start.Equal(period.From)
+}
