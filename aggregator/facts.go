@@ -101,7 +101,10 @@ func (f *facts) close() {
 func listPartitions(ctx context.Context, w *workspace) map[*spec.Dataset]listed {
 	all := make([]listed, len(w.spec.Datasets))
 	_ = fs.InParallel(ctx, datasetsAtOnce, len(all), func(i int) error { // the caller sees that ctx has ended
-		all[i].partitions, all[i].err = w.Catalog.Partitions(ctx, w.spec.Datasets[i].Dir)
+		// It is worth a second try, since a dataset that cannot be listed cannot be told that it is stale.
+		for try := 0; try == 0 || try == 1 && all[i].err != nil; try++ {
+			all[i].partitions, all[i].err = w.Catalog.Partitions(ctx, w.spec.Datasets[i].Dir)
+		}
 		return nil
 	})
 	stored := map[*spec.Dataset]listed{}
@@ -146,7 +149,7 @@ func (f *facts) plan(ctx context.Context, d *spec.Dataset, upstream plans) *plan
 	def := f.definitions.of[d]
 	in := plan.Facts{
 		Dataset: d, Stored: f.stored[d].partitions, Retractions: f.retractions, Definitions: def.digests, Merging: def.merging,
-		Err: cmp.Or(f.stored[d].err, def.err), IsUnlisted: f.stored[d].err != nil, BuiltFrom: f.builtFrom, Earlier: map[string]plan.Definition{},
+		Err: cmp.Or(f.stored[d].err, def.err), IsBlind: f.stored[d].err != nil, BuiltFrom: f.builtFrom, Earlier: map[string]plan.Definition{},
 		Restate: f.w.spec.Restate, Now: parse.WallClock(f.w.Now, d.Zone),
 	}
 	if f.scope.selected[d] {
@@ -169,7 +172,7 @@ func (f *facts) plan(ctx context.Context, d *spec.Dataset, upstream plans) *plan
 			return p
 		}
 		if err := f.fetch(ctx, p); err != nil {
-			in.Err, in.IsUnlisted = err, true
+			in.Err, in.IsBlind = err, true
 		}
 	}
 }

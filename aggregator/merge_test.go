@@ -73,8 +73,8 @@ datasets:
 	upload("logs/b", 40, 5, "0.000001")
 	for i, sql := range sqls {
 		only := aggregator.Options{Datasets: []string{fmt.Sprint("d", i)}}
-		if grown := r.runWith(only, 1).Paths[engine.Merged] == 1; grown != queries[sql] {
-			t.Errorf("%s: added to: %t", sql, grown)
+		if merged := r.runWith(only, 1).Paths[engine.Merged] == 1; merged != queries[sql] {
+			t.Errorf("%s: added to: %t", sql, merged)
 		}
 		got, err := r.read(only.Datasets[0] + ".txt")
 		check(t, err)

@@ -27,6 +27,7 @@ func (r *rig) query(sql string) (string, error) {
 
 func TestQueryReadsOnlyWhatItsTimeNeeds(t *testing.T) {
 	r := newRig(t, pipeline)
+	r.edit("time: ts", "time: ts, keep: 0s") // so that the logs show what is read
 	r.put("logs/1.log", rows("01 05:10 1 1"))
 	r.put("logs/2.log", rows("02 00:00 1 10", "02 23:59 2 100"))
 	r.put("logs/3.log", rows("03 00:00 2 1000"))

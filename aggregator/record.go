@@ -15,7 +15,11 @@ import (
 
 // isLeftAlone reports whether a dataset's states are not to be written, because what is stored of it is not understood.
 func (all plans) isLeftAlone(d *spec.Dataset) bool {
-	return all[d].IsUnlisted || errors.Is(all[d].Err, catalog.ErrNewer) || slices.ContainsFunc(d.Upstream, all.isLeftAlone)
+	return all[d].IsUnlisted || all.needsNewer(d)
+}
+
+func (all plans) needsNewer(d *spec.Dataset) bool {
+	return errors.Is(all[d].Err, catalog.ErrNewer) || slices.ContainsFunc(d.Upstream, all.needsNewer)
 }
 
 // setPending keeps what is pending for the datasets that are left alone.

@@ -3,6 +3,8 @@
 package aggregator_test
 
 import (
+	"database/sql"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -12,6 +14,11 @@ import (
 
 func (r *rig) retract(name string) error {
 	_, _, err := r.aggregator().Retract(r.t.Context(), name, nil)
+	return err
+}
+
+func (r *rig) accept(name string) error {
+	_, _, err := r.aggregator().Accept(r.t.Context(), name, nil)
 	return err
 }
 
@@ -48,21 +55,49 @@ func TestRetract(t *testing.T) {
 
 func TestRetractLosesNoOtherLog(t *testing.T) {
 	r := newRig(t, pipeline)
-	// Three logs have had one name, and the first two have since been deleted.
+	// Three logs have had one name, and all have since been deleted.
 	for _, row := range []string{"01 05:10 1 1", "02 05:10 1 10", "02 05:20 1 100"} {
 		r.put("logs/app.log", rows(row))
 		r.run(2)
-		r.rename("logs/app.log", "logs/"+row[len(row)-3:]+".log")
 	}
 	r.remove("logs")
-	r.wantError(r.retract("logs/app.log"), "2 logs that are gone")
+	r.wantError(r.retract("logs/app.log"), "3 logs that are gone")
 	r.put("logs/app.log", rows("02 05:20 1 100"))
-	r.wantError(r.retract("logs/app.log"), "still has the rows of a retracted log")
-	r.wantError(r.retract("logs/app.log"), "still has the rows of a retracted log")
-	r.want("daily.txt", dailyHeader+"01 00:00 Acme 1|02 00:00 Acme 110|")
-	r.put("logs/restored.log", rows("02 05:10 1 10"))
+	for range 2 {
+		check(t, r.retract("logs/app.log"))
+		r.want("daily.txt", dailyHeader+"01 00:00 Acme 1|02 00:00 Acme 10|")
+	}
+}
+
+// A file that is quarantined has given no rows, so to retract it takes none.
+func TestRetractOfAnEditKeepsTheOldRows(t *testing.T) {
+	r := newRig(t, pipeline)
+	r.put("logs/app.log", rows("02 05:10 1 1"))
 	r.run(2)
-	r.want("daily.txt", dailyHeader+"01 00:00 Acme 1|02 00:00 Acme 10|")
+	r.put("logs/app.log", rows("02 05:10 1 5"))
+	for range 2 {
+		check(t, r.retract("logs/app.log"))
+		r.want("daily.txt", dailyHeader+"02 00:00 Acme 1|")
+	}
+	r.put("logs/app.log", "")
+	check(t, r.accept("logs/app.log"))
+	r.want("daily.txt", dailyHeader)
+	r.wantError(r.accept("logs/app.log"), "not a file that waits")
+}
+
+func TestRetractRemovesTheRowsFromSegments(t *testing.T) {
+	r := newRig(t, pipeline+"cores: 1")
+	r.put("logs/a.log", rows("02 05:10 1 1"))
+	r.put("logs/b.log", rows("02 05:10 1 10"))
+	r.run(2)
+	check(t, r.retract("logs/b.log"))
+	db, err := sql.Open("duckdb", "")
+	check(t, err)
+	defer db.Close()
+	var total int
+	if err := db.QueryRow(fmt.Sprintf("select sum(c2) from '%s/reports/_sources/ad/segments/*.parquet'", r.dir)).Scan(&total); err != nil || total != 1 {
+		t.Errorf("the segments have a cost of %d, %v", total, err)
+	}
 }
 
 func TestRetractALaterLogOfTheSameName(t *testing.T) {

@@ -3,7 +3,9 @@
 package aggregator_test
 
 import (
+	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/duckdb"
+	"github.com/seqdav/seqdav/aggregator/engine"
 	"github.com/seqdav/seqdav/aggregator/spec"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/reports"
@@ -37,13 +40,13 @@ datasets:
 
 // A rig is a share with an aggregator, which is made anew for each run.
 type rig struct {
-	t          *testing.T
-	config     string
-	dir, cache string
-	stored     fs.Store
-	tree       fs.Store
-	fault      func(op, name string) error
-	logsOpened atomic.Int64
+	t                     *testing.T
+	config                string
+	dir, cache            string
+	stored                fs.Store
+	tree                  fs.Store
+	fault                 func(op, name string) error
+	logsOpened, bytesRead atomic.Int64
 }
 
 func newRig(t *testing.T, config string) *rig {
@@ -98,7 +101,7 @@ func (r *rig) open() (*aggregator.Aggregator, error) {
 		}
 		return nil
 	}}
-	return aggregator.New(config, hooked, r.cache, aggregator.Engines{Embedded: duckdb.Options{SpillDir: r.cache + "-spill"}})
+	return aggregator.New(config, meteredStore{hooked, &r.bytesRead}, r.cache, aggregator.Engines{Embedded: duckdb.Options{SpillDir: r.cache + "-spill"}})
 }
 
 func (r *rig) try(opts aggregator.Options) (aggregator.Result, error) {
@@ -147,15 +150,49 @@ func (r *rig) want(name, want string) {
 	}
 }
 
-func (r *rig) wantStates(dataset string, want ...string) {
-	r.t.Helper()
+func (r *rig) states(dataset string) (got []string) {
 	table, err := fs.ReadFile(r.t.Context(), r.tree, "reports/"+dataset+"/_partitions.tsv")
 	check(r.t, err)
-	var got []string
 	for _, line := range strings.Split(strings.TrimSuffix(string(table), "\n"), "\n")[1:] {
 		got = append(got, strings.Split(line, "\t")[4])
 	}
-	if fmt.Sprint(got) != fmt.Sprint(want) {
+	return got
+}
+
+func (r *rig) wantStates(dataset string, want ...string) {
+	r.t.Helper()
+	if got := r.states(dataset); fmt.Sprint(got) != fmt.Sprint(want) {
 		r.t.Fatalf("the partitions of %s are %v, want %v", dataset, got, want)
 	}
+}
+
+func (r *rig) wantPaths(result aggregator.Result, want map[engine.Path]int, fallbacks int) {
+	r.t.Helper()
+	if !maps.Equal(result.Paths, want) || len(result.Fallbacks) != fallbacks {
+		r.t.Errorf("the paths were %v, want %v. The fallbacks were %q", result.Paths, want, result.Fallbacks)
+	}
+}
+
+// A meteredStore counts the bytes of logs that are read.
+type meteredStore struct {
+	fs.Store
+	read *atomic.Int64
+}
+
+func (s meteredStore) Open(ctx context.Context, name string) (fs.File, error) {
+	f, err := s.Store.Open(ctx, name)
+	if err == nil && strings.HasPrefix(name, "logs/") {
+		f = meteredFile{f, s.read}
+	}
+	return f, err
+}
+
+type meteredFile struct {
+	fs.File
+	read *atomic.Int64
+}
+
+func (f meteredFile) ReadAt(p []byte, offset int64) (int, error) {
+	f.read.Add(int64(len(p)))
+	return f.File.ReadAt(p, offset)
 }

@@ -4,15 +4,19 @@ package aggregator_test
 
 import (
 	"errors"
+	"fmt"
 	iofs "io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/aggregator/engine"
+	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/storetest"
 )
 
@@ -25,7 +29,7 @@ func TestRowsDecideWhatIsBuilt(t *testing.T) {
 	r.run(5)
 	r.want("hourly.txt", "period customer_id cost|02 05:00 1 10|02 06:00 2 1|03 00:00 3 5|")
 	r.want("daily.txt", dailyHeader+"02 00:00 Acme 10|02 00:00 Bolt 1|03 00:00  5|")
-	if opened := r.logsOpened.Swap(0); opened != 2 {
+	if opened := r.logsOpened.Swap(0); opened != 4 { // for its first row, and for all
 		t.Errorf("two logs were opened %d times", opened)
 	}
 	if r.run(0); r.logsOpened.Load() > 0 {
@@ -99,16 +103,21 @@ func TestLogThatMovesDuringTheListingCountsOnce(t *testing.T) {
 
 func TestReportNeverShrinksByAccident(t *testing.T) {
 	r := newRig(t, pipeline)
+	r.edit("time: ts", "time: ts, keep: 0s")
+	r.edit("sum(cost) as cost from ad", "sum(cost) + 0 as cost from ad") // which cannot be merged
 	r.put("logs/a.log", rows("02 05:10 1 1", "02 05:11 1 2"))
 	r.put("logs/b.log", rows("02 05:10 1 10", "02 06:10 1 20"))
 	r.run(3)
+	storetest.WantNames(t, r.stored, "reports/_sources/ad/segments")
 	r.remove("logs/a.log")
 	r.run(0)
 	r.wantStates("hourly", "frozen", "fresh")
+	r.wantStates("daily", "fresh")
 
 	r.put("logs/c.log", rows("02 05:12 1 100", "02 05:13 1 100", "02 05:14 1 100", "02 06:10 1 1000"))
-	r.runFails("reports/hourly/2026/03/02/05 is frozen", "logs/a.log")
+	r.runFails("reports/hourly/2026/03/02/05 is frozen", "logs/a.log", "--from 2026-03-02T05:00 --to 2026-03-02T06:00 --rebuild --accept-loss")
 	r.want("daily.txt", dailyHeader+"02 00:00 Acme 1033|")
+	r.wantStates("daily", "incomplete")
 	r.put("logs/a.log", rows("02 05:10 1 1"))
 	r.runFails("frozen")
 	r.put("logs/a.log", rows("02 05:10 1 1", "02 05:11 1 2"))
@@ -120,17 +129,97 @@ func TestReportNeverShrinksByAccident(t *testing.T) {
 	r.runWith(aggregator.Options{From: "2026-03-02 06:00", To: "2026-03-02 07:00", Rebuild: true, AcceptLoss: true}, 2)
 	r.want("daily.txt", dailyHeader+"02 00:00 Acme 313|")
 	r.wantStates("hourly", "frozen", "fresh")
+	r.put("logs/d.log", rows("02 06:30 1 5"))
+	r.run(2)
+	r.put("logs/b.log", rows("02 05:10 1 10", "02 06:10 1 20"))
+	r.put("logs/c.log", rows("02 05:12 1 100", "02 05:13 1 100", "02 05:14 1 100", "02 06:10 1 1000"))
+	r.run(2)
+	r.want("daily.txt", dailyHeader+"02 00:00 Acme 1338|")
 }
 
-// Two servers may well write the same line at the top of the hour.
-func TestAnotherLogIsNotTakenForOneThatIsGone(t *testing.T) {
+func TestLateRowIsMergedWhenTheOthersAreLost(t *testing.T) {
 	r := newRig(t, pipeline)
-	r.put("logs/a.log", rows("02 04:10 1 1", "02 05:00 1 0", "02 05:10 1 10"))
+	r.edit("time: ts", "time: ts, keep: 0s")
+	r.put("logs/a.log", rows("02 05:10 1 1", "02 05:11 2 2"))
+	r.run(2)
+	for _, late := range []string{"b", "c"} {
+		r.remove("logs")
+		r.put("logs/"+late+".log", rows("02 05:20 1 10", "02 05:21 3 "+fmt.Sprint(late[0])))
+		if result := r.run(2); result.Paths[engine.Merged] != 1 {
+			t.Errorf("got %+v", result)
+		}
+	}
+	r.want("hourly.txt", "period customer_id cost|02 05:00 1 21|02 05:00 2 2|02 05:00 3 197|")
+	r.wantStates("daily", "fresh")
+
+	// A new dataset is never built short.
+	r.config += "  counts: {from: ad, every: hour, sql: select count(*) as n from ad}\n  days: {from: counts, every: day, sql: select sum(n) as n from counts}"
+	r.runFails("reports/counts/2026/03/02/05 could not be built", "is gone")
+	r.put("logs/d.log", rows("02 06:00 1 1"))
+	r.run(4)
+	r.want("counts.txt", "period n|02 06:00 1|")
+	r.wantStates("counts", "fresh")
+	r.wantStates("days", "incomplete")
+}
+
+func TestLostLedgerShrinksNothing(t *testing.T) {
+	r := newRig(t, pipeline)
+	r.put("logs/a.log", rows("02 05:10 1 1"))
+	r.run(2)
+	older, err := fs.ReadFile(t.Context(), r.stored, "reports/_sources/ad/ledger")
+	check(t, err)
+	r.put("logs/b.log", rows("02 05:20 1 10", "02 06:20 1 100"))
+	r.put("logs/c.log", rows("02 07:20 1 1000"))
+	r.run(4)
+	r.remove("logs/b.log")
+	r.put("logs/d.log", rows("02 05:30 1 2", "02 05:31 1 2"))
+	for _, ledger := range []string{string(older), ""} {
+		if r.put("reports/_sources/ad/ledger", ledger); ledger == "" {
+			r.runFails("is damaged", "delete its folder")
+			r.remove("reports/_sources/ad")
+		}
+		for i := range 3 { // the ledger soon has a later number than the revisions
+			r.put("logs/c.log", rows("02 07:20 1 1000")+strings.Repeat("\n", i))
+			r.runFails("reports/hourly/2026/03/02/05 is frozen", "has been lost or replaced")
+		}
+		r.want("daily.txt", dailyHeader+"02 00:00 Acme 1111|")
+	}
+	r.put("logs/e.log", rows("02 07:30 1 10000"))
+	r.runFails("frozen")
+	r.want("hourly/2026/03/02/07.txt", "period customer_id cost|02 07:00 1 11000|")
+}
+
+func TestMissingSegmentIsReadAgain(t *testing.T) {
+	r := newRig(t, pipeline)
+	r.put("logs/a.log", rows("02 05:10 1 1"))
+	r.run(2)
+	r.remove("reports/_sources/ad/segments")
+	check(t, os.RemoveAll(r.cache))
+	r.put("logs/b.log", rows("02 05:20 1 10"))
+	r.run(2)
+	r.want("daily.txt", dailyHeader+"02 00:00 Acme 11|")
+}
+
+func TestLateRowChangesOnlyItself(t *testing.T) {
+	r := newRig(t, pipeline+"workbooks: {book: {from: daily, every: day, sheets: [{name: Old, sql: select cost from daily}]}}")
+	r.put("logs/a.log", rows("01 05:10 1 1", "20 05:10 1 2"))
+	r.run(6)
+	r.put("customers.tsv", "customer_id\tname\n1\tApex\n")
+	r.edit("sum(cost) as cost from ad", "sum(100 * cost) as cost from ad")
+	r.edit("name: Old", "name: New")
 	r.run(3)
-	r.remove("logs/a.log")
-	r.put("logs/b.log", rows("02 03:10 1 100", "02 05:00 1 0", "02 05:20 1 1000"))
-	r.runFails("reports/hourly/2026/03/02/05 is frozen")
-	r.want("daily.txt", dailyHeader+"02 00:00 Acme 111|")
+	check(t, os.RemoveAll(r.cache))
+	r.put("logs/late.log", rows("01 05:20 1 10"))
+	r.run(3)
+	r.want("daily.txt", dailyHeader+"01 00:00 Acme 11|20 00:00 Apex 200|")
+	r.wantStates("daily", "outdated", "fresh")
+	r.wantSheet("book/2026/03/01/book.xlsx", "Old", "[[cost] [11]]")
+
+	r.remove("reports/_definitions")
+	r.put("logs/later.log", rows("01 05:30 1 5"))
+	r.runFails("are not kept", "--rebuild")
+	r.want("daily.txt", dailyHeader+"01 00:00 Acme 11|20 00:00 Apex 200|")
+	r.wantStates("daily", "incomplete", "fresh")
 }
 
 func TestEditDoesNotRestateOldInvoices(t *testing.T) {
@@ -164,11 +253,30 @@ func TestLookups(t *testing.T) {
 		r.runFails("customers", cause)
 	}
 	r.want("hourly.txt", "period customer_id cost|02 05:00 1 3|")
+	r.wantStates("hourly", "fresh")
 	r.remove("customers.tsv")
 	r.put("customers.tsv.gz", storetest.Gzip(t, "customer_id\tname\trate\n1\t007\t0.1\n2\t8\t2\n"))
 	r.edit("select name, sum(cost)", "select name, sum(cost * rate)")
 	r.run(1)
 	r.want("daily.txt", dailyHeader+"02 00:00 007 0.3|")
+
+	// A column keeps its type, and one that goes is bad input too.
+	for i, content := range []string{"\trate\n1\ta\tn/a\n", "\n1\ta\n"} {
+		r.put("customers.tsv", "customer_id\tname"+content)
+		r.put(fmt.Sprintf("logs/%d.log", i), rows(fmt.Sprintf("02 05:2%d 1 10", i)))
+		r.runFails("daily was not refreshed", "rate")
+		r.wantStates("daily", "stale")
+	}
+	r.want("hourly.txt", "period customer_id cost|02 05:00 1 23|")
+}
+
+func TestLookupInACommentIsNoInput(t *testing.T) {
+	r := newRig(t, pipeline)
+	r.edit("order by all\"}", "order by all -- not from customers\"}")
+	r.put("logs/a.log", rows("02 05:10 1 3"))
+	r.run(2)
+	r.put("customers.tsv", "customer_id\tname\n1\tApex\n")
+	r.run(1)
 }
 
 func TestBadRowsAreSetAside(t *testing.T) {
@@ -182,9 +290,33 @@ func TestBadRowsAreSetAside(t *testing.T) {
 	r.put("logs/a.log", rows("02 05:10 1 1", "02 05:10 1 15", "02 05:10 1 2"))
 	r.put("logs/bad.log", rows("02 05:10 1 100", "02 05:10 x 1", "02 05:10 1"))
 	r.put("logs/cut.log.gz", storetest.Gzip(t, rows("02 05:10 1 100"))[:30])
-	r.runFails("logs/bad.log is held out", "logs/cut.log.gz is held out")
+	r.runFails("logs/a.log is quarantined", "logs/bad.log is quarantined", "logs/cut.log.gz is quarantined")
+	r.want("daily.txt", dailyHeader+"02 00:00 Acme 3|")
+	r.wantError(r.accept("logs/bad.log"), "cannot take the place")
+	r.wantError(r.accept("logs/a.log"), "logs/bad.log is quarantined")
 	r.want("daily.txt", dailyHeader+"02 00:00 Acme 18|")
 	storetest.WantNames(t, r.stored, "reports/_rejects/ad/logs", "bad.log.tsv")
+	r.remove("logs/bad.log")
+	r.remove("logs/cut.log.gz")
+	r.run(0)
+	r.wantStates("daily", "fresh")
+	storetest.WantNames(t, r.stored, "reports/_rejects/ad/logs")
+}
+
+func TestBadRowsAreListedOnceAsALogGrows(t *testing.T) {
+	r := newRig(t, pipeline)
+	log := rows("02 05:10 1 1", "02 05:11 1 x", "02 05:12 1 1", "02 05:13 1 1", "02 05:14 1 y")
+	for _, end := range []int{len(log)/2 + 5, len(log) - 5, len(log)} {
+		r.put("logs/a.log", log[:end])
+		_, err := r.try(aggregator.Options{})
+		check(t, err)
+	}
+	const first = `file line reason|/logs/a.log 2 column cost: "x" is not a whole number of 64 bits|/logs/a.log 5 column cost: "y" is not a whole number of 64 bits|`
+	r.want("_rejects/ad/logs/a.log.tsv", first)
+	r.put("logs/a.log", rows("02 06:10 1 z", "02 06:11 1 1"))
+	r.run(2)
+	r.want("_rejects/ad/logs/a.log-1.tsv", first)
+	r.want("_rejects/ad/logs/a.log.tsv", `file line reason|/logs/a.log 1 column cost: "z" is not a whole number of 64 bits|`)
 }
 
 func TestFailedBuildIsNotSkipped(t *testing.T) {
@@ -268,7 +400,7 @@ func TestDamagedCacheIsRebuilt(t *testing.T) {
 	r := newRig(t, pipeline)
 	r.put("logs/a.log", rows("02 05:10 1 1"))
 	r.run(2)
-	for _, pattern := range []string{"rows/*.parquet", "summaries", "partitions/*"} {
+	for _, pattern := range []string{"rows/*.parquet", "summaries", "described", "partitions/*"} {
 		files, err := iofs.Glob(os.DirFS(r.cache), pattern)
 		if err != nil || len(files) == 0 {
 			t.Fatalf("the cache has no %s: %v", pattern, err)
@@ -311,7 +443,10 @@ func failEachStep(t *testing.T, staysDown bool) {
 		r := newRig(t, pipeline)
 		r.put("logs/a.log", rows("02 05:10 1 1"))
 		r.run(2)
-		r.put("logs/b.log", rows("02 05:10 1 10", "02 06:10 1 100"))
+		r.remove("logs/a.log")
+		r.put("logs/a.log.1", rows("02 05:10 1 1", "02 05:10 1 10", "02 05:10 1 x"))
+		r.put("logs/a.log", rows("02 06:10 1 100"))
+		ledger := storetest.Stat(t, r.stored, "reports/_sources/ad/ledger").Version
 		var operations atomic.Int64
 		r.fault = func(string, string) error {
 			if n := operations.Add(1); n == step || n > step && staysDown {
@@ -329,10 +464,17 @@ func failEachStep(t *testing.T, staysDown bool) {
 		if got, err := r.read("daily.txt"); err != nil || got != before && got != after {
 			t.Fatalf("step %d: got %q, %v", step, got, err)
 		}
+		// Once the ledger has the rows, nothing is fresh without them.
+		if got, _ := r.read("daily.txt"); got != after && storetest.Stat(t, r.stored, "reports/_sources/ad/ledger").Version != ledger && slices.Contains(r.states("daily"), "fresh") {
+			t.Fatalf("step %d: %q is called fresh", step, got)
+		}
 		r.fault = nil
 		_, err = r.try(aggregator.Options{})
 		check(t, err)
 		r.want("daily.txt", after)
 		r.wantStates("hourly", "fresh", "fresh")
+		if result := r.run(0); result.Rows != 3 || result.BadRows != 1 {
+			t.Fatalf("step %d: got %+v", step, result.Counts)
+		}
 	}
 }

@@ -22,7 +22,7 @@ func TestColumnAddedAtTheEnd(t *testing.T) {
 	r := newRig(t, pipeline)
 	r.put("logs/old.log", rows("02 05:10 1 1"))
 	r.put("logs/new.log", rows("02 05:10 1 10 DE"))
-	r.runFails("logs/new.log is held out", "4 tsv fields, not 3")
+	r.runFails("logs/new.log is quarantined", "4 tsv fields, not 3")
 	r.edit("cost: int}", "cost: int, country: text}")
 	r.edit("select customer_id, sum", "select customer_id, country, sum")
 	r.run(2)
@@ -37,7 +37,7 @@ func TestColumnAddedAtTheEnd(t *testing.T) {
 	// A column with a new name is not one that old logs may lack.
 	r.edit("cost: int, country", "price: int, country")
 	r.edit("sum(cost) as cost from ad", "sum(price) as cost from ad")
-	r.runFails("logs/header.log is held out", "no column price")
+	r.runFails("logs/header.log is quarantined", "no column price")
 }
 
 func TestHadoopsOutputIsASource(t *testing.T) {
@@ -76,7 +76,40 @@ datasets:
 	check(t, err)
 	check(t, os.Truncate(files[0], 100))
 	r.runFails("cannot be read as Parquet")
-	r.wantStates("all_rows", "fresh", "frozen")
+	r.wantStates("all_rows", "fresh", "incomplete")
+}
+
+func TestHivePartitionIsReplacedOnlyWhole(t *testing.T) {
+	r := newRig(t, `
+sources: {t: {files: t/**, format: hive, time: dt, columns: {n: int, dt: date}}}
+datasets: {total: {from: t, every: day, sql: select sum(n) as n from t}}
+`)
+	const dir = "t/dt=2026-03-02/"
+	want := func(total, state string) {
+		t.Helper()
+		_, _ = r.try(aggregator.Options{})
+		r.want("total.txt", "period n|02 00:00 "+total+"|")
+		r.wantStates("total", state)
+	}
+	r.put(dir+"000000_0", "1\n")
+	r.put(dir+"000001_0", "10\n")
+	want("11", "fresh")
+	r.remove(dir + "000000_0")
+	want("11", "frozen")
+	r.remove("t")
+	want("11", "frozen")
+	r.put(dir+"000001_0", "10\n")
+	want("11", "frozen")
+	r.put("t/_temporary/0/part-b", "200\n")
+	r.put(dir+"part-a", "100\n")
+	r.remove(dir + "000001_0")
+	want("11", "incomplete")
+	r.rename("t/_temporary/0/part-b", dir+"part-b")
+	r.remove("t/_temporary")
+	want("300", "fresh")
+	r.put(dir+"part-b", "5\n")
+	want("105", "fresh")
+	storetest.WantNames(t, r.stored, "reports/_sources/t", "ledger")
 }
 
 func TestLookupCommand(t *testing.T) {
@@ -127,7 +160,7 @@ datasets:
 		want.WriteString("2026-03-02 00:00:00" + fields(count-1-i))
 	}
 	r.put("logs/a", log.String())
-	r.run(5)
+	r.wantPaths(r.run(5), map[engine.Path]int{engine.Bucketed: 3, engine.Full: 2}, 0)
 	plain, err := r.read("plain.txt")
 	check(t, err)
 	r.want("texts.txt", plain)
@@ -143,8 +176,8 @@ datasets:
 	r.want("words.txt", "period n total|02 00:00 3 520001|")
 }
 
-// So many datasets and late logs make the engine gather each period's rows. A dataset on its own reads the logs.
-func TestGatheredRowsAreThoseOfTheLogs(t *testing.T) {
+// So many datasets and late logs make the engine repartition each period's rows. A dataset on its own reads the logs.
+func TestRepartitionedRowsAreThoseOfTheLogs(t *testing.T) {
 	config := `
 sources: {ad: {files: "logs/*", time: ts, columns: {ts: timestamp, few: text, many: text, i: int, f: float, d: decimal, b: bool, day: date, hidden: int}}}
 datasets:
@@ -166,14 +199,25 @@ datasets:
 		}
 		r.put(fmt.Sprint("logs/", file), log.String())
 	}
-	r.run(12)
+	r.wantPaths(r.run(12), map[engine.Path]int{engine.Repartitioned: 12}, 0)
 	for i := range 6 {
 		name := fmt.Sprint("d", i)
-		gathered, err := r.read(name + ".txt")
+		copied, err := r.read(name + ".txt")
 		check(t, err)
-		r.runWith(aggregator.Options{Datasets: []string{name}, From: "2026-03-02", To: "2026-03-03", Rebuild: true}, 2)
-		r.want(name+".txt", gathered)
+		r.wantPaths(r.runWith(aggregator.Options{Datasets: []string{name}, From: "2026-03-02", To: "2026-03-03", Rebuild: true}, 2), map[engine.Path]int{engine.Full: 2}, 0)
+		r.want(name+".txt", copied)
 	}
+}
+
+func TestFastPathThatFallsBackSaysSo(t *testing.T) {
+	config := "sources: {ad: {files: logs/*, time: ts, columns: {ts: timestamp, id: int, cost: int}}}\ndatasets:\n"
+	for i := range 5 {
+		config += fmt.Sprintf("  d%d: {from: ad, every: hour, sql: select max(id) as n from ad}\n", i)
+	}
+	r := newRig(t, config+"  whole: {from: ad, every: hour, sql: 'select max(ad)::varchar like ''%77%'' as n from ad'}")
+	r.put("logs/a", rows("02 05:00 1 77", "02 06:00 1 2"))
+	r.wantPaths(r.run(12), map[engine.Path]int{engine.Repartitioned: 10, engine.Full: 2}, 2)
+	r.want("whole.txt", "period n|02 05:00 true|02 06:00 false|")
 }
 
 func TestMonths(t *testing.T) {

@@ -41,7 +41,7 @@ func TestWorkbooks(t *testing.T) {
 	r.put("logs/a.log", rows("02 05:10 1 1", "03 05:10 1 10", "03 06:10 2 2"))
 	r.run(8)
 	storetest.WantNames(t, r.tree, "reports/workbooks/invoice/2026/03", "Acme.xlsx", "Bolt.xlsx", "r000001")
-	storetest.WantNames(t, r.tree, "reports", "_sources", "daily", "daily.txt", "hourly", "hourly.txt", "workbooks")
+	storetest.WantNames(t, r.tree, "reports", "_definitions", "_sources", "daily", "daily.txt", "hourly", "hourly.txt", "workbooks")
 	r.wantSheet("invoice/2026/03/Acme.xlsx", "Days", "[[name day cost] [Acme 2026-03-02 1] [Acme 2026-03-03 10]]")
 	r.wantSheet("invoice/2026/03/Acme.xlsx", "Hours", "[[hours name] [1 Acme]]")
 	r.wantSheet("invoice/2026/03/Bolt.xlsx", "Hours", "[[hours name]]")

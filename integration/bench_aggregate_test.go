@@ -67,6 +67,26 @@ func (s benchShare) write(b *testing.B, day, rows int, wanted func(name string) 
 	syscall.Sync()
 }
 
+// grow appends the wanted logs of the day to one for each server.
+func (s benchShare) grow(b *testing.B, wanted func(name string) bool) {
+	for name, text := range (adlog.Day{Start: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC), Rows: logRows}).Logs() {
+		if server, _, _ := strings.Cut(filepath.Base(name), "-"); wanted(name) {
+			appendFile(b, filepath.Join(s.root, "logs", server+".log"), string(text))
+		}
+	}
+	syscall.Sync()
+}
+
+func sizeOf(b *testing.B, dir ...string) (size float64) {
+	check(b, filepath.Walk(filepath.Join(dir...), func(_ string, info os.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
+			size += float64(info.Size())
+		}
+		return err
+	}))
+	return size
+}
+
 // run returns the seconds and the peak megabytes of `seqdav run`, which must say this.
 func (s benchShare) run(b *testing.B, says string) (seconds, peakMB float64) {
 	cmd := seqdav(b, "run", "--config", s.config)
@@ -112,7 +132,8 @@ func (s benchShare) wantSameAsScript(b *testing.B, out string) {
 // after the day's last 15 minutes, and a run with nothing to do, with the DuckDB script.
 func benchAggregate(b *testing.B) {
 	isLast := func(name string) bool { return strings.HasSuffix(name, "-2345.log") }
-	var script, first, refresh, peaks []float64
+	var script, first, refresh, grown, peaks []float64
+	var disk float64
 	out := b.TempDir()
 	duckdbShell(b)
 	for range 3 {
@@ -122,6 +143,7 @@ func benchAggregate(b *testing.B) {
 		seconds, peak := whole.run(b, "hourly29: 24 written")
 		first, peaks = append(first, seconds), append(peaks, peak)
 		whole.wantSameAsScript(b, out)
+		disk = sizeOf(b, whole.root, "reports/_sources") / sizeOf(b, whole.root, "logs")
 
 		late := newBenchShare(b, "")
 		late.write(b, 2, logRows, func(name string) bool { return !isLast(name) })
@@ -130,13 +152,27 @@ func benchAggregate(b *testing.B) {
 		seconds, _ = late.run(b, "hourly29: 4 written")
 		refresh = append(refresh, seconds)
 		late.wantSameAsScript(b, out)
+
+		growing := newBenchShare(b, "")
+		growing.grow(b, func(name string) bool { return !isLast(name) })
+		growing.run(b, "hourly29: 24 written")
+		growing.grow(b, isLast)
+		seconds, _ = growing.run(b, "hourly29: 4 written")
+		grown = append(grown, seconds)
+		growing.wantSameAsScript(b, out)
+		for _, s := range []benchShare{whole, late, growing} {
+			check(b, errors.Join(os.RemoveAll(s.root), os.RemoveAll(filepath.Dir(s.config))))
+		}
 	}
 	peer := middle(script)
 	b.Run("first", func(b *testing.B) {
-		report(b, map[string]float64{"s": middle(first), "script-s": peer, "x-script": peer / middle(first), "peak-MB": middle(peaks)})
+		report(b, map[string]float64{"s": middle(first), "script-s": peer, "x-script": peer / middle(first), "peak-MB": middle(peaks), "disk-share": disk})
 	})
 	b.Run("refresh", func(b *testing.B) {
 		report(b, map[string]float64{"s": middle(refresh), "x-script": peer / middle(refresh)})
+	})
+	b.Run("grown", func(b *testing.B) {
+		report(b, map[string]float64{"s": middle(grown), "time-ratio": middle(grown) / middle(refresh)})
 	})
 	b.Run("idle", func(b *testing.B) {
 		// What such a run costs depends on the number of files and partitions, not on their rows.
@@ -149,6 +185,61 @@ func benchAggregate(b *testing.B) {
 		idle := median(5, func() { _, peak = s.run(b, "hourly29: 0 written, 2160 unchanged") })
 		report(b, map[string]float64{"s": idle, "x-script": peer / idle, "peak-MB": peak})
 	})
+}
+
+// benchManyLogs appends one row to one of 100,000 logs of ten rows each, which span 90 days, with one hourly dataset and with the forty.
+func benchManyLogs(b *testing.B) {
+	forty := newBenchShare(b, "")
+	var text []byte
+	for day := range 90 {
+		for _, log := range (adlog.Day{Start: time.Date(2026, 3, 2+day, 0, 0, 0, 0, time.UTC), Rows: 11_120}).Logs() {
+			text = append(text, log...)
+		}
+	}
+	lines := slices.Collect(strings.Lines(string(text)))
+	name := func(log int) string {
+		return filepath.Join(forty.root, fmt.Sprintf("logs/%03d/%03d.log", log/1000, log%1000))
+	}
+	for log := range 100_000 {
+		appendFile(b, name(log), strings.Join(lines[10*log:][:10], ""))
+	}
+	one := benchShare{forty.root, configFile(b, "root: %s\n%s", forty.root, strings.Join(slices.Collect(strings.Lines(fortyDatasetsConfig()))[:3], ""))}
+	appended := 0
+	for _, c := range []struct {
+		name string
+		benchShare
+	}{{"one", one}, {"forty", forty}} {
+		b.Run(c.name, func(b *testing.B) {
+			c.run(b, "100000 logs")
+			var idle, busy []float64
+			var peak float64
+			for range 5 {
+				syscall.Sync()
+				time.Sleep(2 * time.Second) // a file that has just changed is slower to list
+				seconds, _ := c.run(b, "hourly0: 0 written")
+				idle, appended = append(idle, seconds), appended+1
+				appendFile(b, name(9_973*appended), strings.Replace(lines[99_730*appended], "https", "http", 1))
+				seconds, peak = c.run(b, "hourly0: 1 written")
+				busy = append(busy, seconds)
+			}
+			report(b, map[string]float64{"s": middle(busy), "idle-s": middle(idle), "time-ratio": middle(busy) / middle(idle), "peak-MB": peak})
+		})
+	}
+}
+
+// benchGrowingCache refreshes a log after each of 200 appends, and gives the most that the cache has held beside the log's text.
+func benchGrowingCache(b *testing.B) {
+	root := b.TempDir()
+	s, refreshes, most := benchShare{root, configFile(b, "root: %s\n%s", root, strings.Join(slices.Collect(strings.Lines(fortyDatasetsConfig()))[:3], ""))}, 0, 0.0
+	for _, text := range (adlog.Day{Start: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC), Rows: logRows / 10}).Logs() {
+		if refreshes++; refreshes > 200 {
+			break
+		}
+		appendFile(b, filepath.Join(root, "logs/a.log"), string(text))
+		s.run(b, "1 logs")
+		most = max(most, sizeOf(b, filepath.Dir(s.config), "state/cache")/sizeOf(b, root, "logs"))
+	}
+	report(b, map[string]float64{"cache-share": most, "disk-share": sizeOf(b, root, "reports/_sources") / sizeOf(b, root, "logs")})
 }
 
 // benchAggregateMemory builds the forty datasets from one day's log of ten

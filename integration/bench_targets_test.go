@@ -38,7 +38,12 @@ var targets = []target{
 	{"Its spread", "hdfs-link", "p99-to-p50", 2, true},
 	{"40 datasets, first build", "aggregate/first", "x-script", 1, false},
 	{"After the last 15 minutes", "aggregate/refresh", "x-script", 4, false},
-	{"With nothing stale", "aggregate/idle", "x-script", 10, false},
+	{"With nothing stale", "aggregate/idle", "x-script", 30, false},
+	{"After four logs have grown", "aggregate/grown", "time-ratio", 1.25, true},
+	{"One more row among 100,000 logs", "many-logs/one", "time-ratio", 1.5, true},
+	{"The same with 40 datasets", "many-logs/forty", "time-ratio", 1.5, true},
+	{"The ledger and segments of the log", "aggregate/first", "disk-share", 1.0 / 3, true},
+	{"The cache of a log that grows", "growing", "cache-share", 1, true},
 	{"Memory of one download", "text/snappy", "peak-MB", 150, true},
 	{"Memory of 500 slow ones", "slow", "peak-MB", 1000, true},
 	{"Memory for ten times the log", "memory", "peak-MB-10x", 1000, true},
@@ -54,7 +59,8 @@ func BenchmarkTargets(b *testing.B) {
 	}{
 		{"small", benchSmall}, {"password", benchPassword}, {"text", benchText}, {"peers", benchOtherPeers}, {"size", benchFirstSize},
 		{"range", benchRange}, {"slow", benchSlowDownloads}, {"hdfs-cold", benchHDFSCold}, {"hdfs-put", benchHDFSPut},
-		{"hdfs-link", benchHDFSOverSlowLink}, {"memory", benchAggregateMemory}, {"aggregate", benchAggregate}, {"listing", benchListing},
+		{"hdfs-link", benchHDFSOverSlowLink}, {"memory", benchAggregateMemory}, {"aggregate", benchAggregate},
+		{"many-logs", benchManyLogs}, {"growing", benchGrowingCache}, {"listing", benchListing},
 	} {
 		b.Run(c.name, c.run)
 	}
@@ -65,7 +71,7 @@ func BenchmarkTargets(b *testing.B) {
 			relation, met = "at most", figure <= t.bound
 		}
 		if ran {
-			fmt.Printf("%-40s %8.2f %-12s %-8s %-5g %s\n", t.work, figure, t.unit, relation, t.bound, map[bool]string{true: "met", false: "MISSED"}[met])
+			fmt.Printf("%-40s %8.2f %-12s %-8s %-5.4g %s\n", t.work, figure, t.unit, relation, t.bound, map[bool]string{true: "met", false: "MISSED"}[met])
 		}
 	}
 }

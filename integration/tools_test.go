@@ -5,6 +5,7 @@ package integration
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -153,4 +154,14 @@ func java(t testing.TB, args ...string) *exec.Cmd {
 
 func hadoopText(t testing.TB, file string) *exec.Cmd {
 	return java(t, "org.apache.hadoop.fs.FsShell", "-text", file)
+}
+
+// appendFile makes the file and its folder if need be.
+func appendFile(t testing.TB, name, text string) {
+	t.Helper()
+	check(t, os.MkdirAll(filepath.Dir(name), 0o700))
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	check(t, err)
+	_, err = f.WriteString(text)
+	check(t, errors.Join(err, f.Close()))
 }

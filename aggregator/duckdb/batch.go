@@ -15,7 +15,7 @@ import (
 )
 
 // Each file costs each query time, and so do the rows of other periods in it. From so many
-// queries and files on, or with that many rows to skip, it pays to copy the period's rows first.
+// queries and files on, or with a third of the rows to skip, it pays to copy the period's rows first.
 const repartitionQueries, repartitionFiles = 6, 4
 
 // A batch is builds that have the same inputs, and the copies of those that they share.
@@ -90,7 +90,7 @@ func overFiles(ctx context.Context, b *batch, build *engine.Build, query *sqltre
 
 func overCopy(ctx context.Context, b *batch, build *engine.Build, query *sqltree.Query) (*result, error) {
 	input := build.Inputs[0]
-	isScattered := len(input.Partial) >= repartitionFiles || input.Scanned >= 2*input.Rows
+	isScattered := len(input.Partial) >= repartitionFiles || 2*input.Scanned >= 3*input.Rows
 	if len(b.queries) < repartitionQueries || len(input.Partial) == 0 || !isScattered || !canRepartition(input) {
 		return nil, nil
 	}

@@ -71,10 +71,10 @@ func (r *Rows) Plan() *plan.Source {
 	s := r.source
 	facts := &plan.Source{Name: s.Name, Ledger: s.Version(), Committed: s.ledger.Sequence, Vouched: s.ledger.Vouched, IsTable: s.IsTable(), Logs: r.logsIn}
 	for _, unix := range r.slots {
-		slot, latest := plan.Slot{Start: ledger.SlotSpan(unix).From}, int64(-1)
+		slot := plan.Slot{Start: ledger.SlotSpan(unix).From}
 		for _, p := range r.pieces[unix] {
-			if slot.All.Add(p.Checksum()); p.extent.Sequence > latest || p.extent.Sequence == latest && p.log.Name > slot.Latest {
-				slot.Latest, latest = p.log.Name, p.extent.Sequence
+			if slot.All.Add(p.Checksum()); p.extent.Sequence > slot.Sequence || p.extent.Sequence == slot.Sequence && p.log.Name > slot.Latest {
+				slot.Latest, slot.Sequence = p.log.Name, p.extent.Sequence
 			}
 			if r.isLost(p) {
 				slot.Lost.Add(p.Checksum())
@@ -218,7 +218,7 @@ func (r *Rows) Faults() (faults []Fault) {
 		faults = append(faults, fault)
 	}
 	for log := range r.source.ledger.Logs.All {
-		if log.Bad-log.BadTail > log.Rows && log.Gone == 0 {
+		if log.IsMostlyBad() && log.Gone == 0 {
 			reason := fmt.Sprintf("%d of the %d rows of %s are bad, and only the others count. Fix or remove the rows that %s lists", log.Bad, log.Bad+log.Rows, log.Name, log.Rejects)
 			faults = append(faults, Fault{plan.Gap{Reason: reason, Unknown: true}, log.Name, reason})
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/seqdav/seqdav/aggregator/ingest/ledger"
 	"github.com/seqdav/seqdav/aggregator/ingest/reader"
@@ -123,7 +124,7 @@ func (c *scan) settleRows(ctx context.Context, l *look, begun *ledger.Log) (err 
 		c.rejects.drop(v.replaces)
 		c.census.merge(v.replaces, v.copyOf.ID)
 		c.record(l, v.copyOf, min(l.Rows, v.copyOf.Rows))
-	case l.Bad > l.Rows && len(v.replaces) == 0:
+	case l.IsMostlyBad() && len(v.replaces) == 0:
 		c.quarantineBad(l)
 	case v.conflict != 0 && l.Name != c.accepted:
 		c.quarantineConflict(l, v)
@@ -261,7 +262,8 @@ func (c *scan) quarantineBad(l *look) {
 func (c *scan) quarantineUnreadable(l *look) {
 	// While a log is being compressed, the new file is cut. It is looked at again if the log goes.
 	text, rank := view.TextName(l.Name)
-	if file := c.ledger.Files.Get(text); rank > 0 && file != nil && c.census.whole[file.Log] == text && l.Rows > 0 && l.First == c.ledger.Logs.Get(file.Log).First {
+	if file := c.ledger.Files.Get(text); rank > 0 && file != nil && c.census.whole[file.Log] == text &&
+		(l.First == c.ledger.Logs.Get(file.Log).First || l.Rows == 0 && c.env.Now.Sub(l.info.ModTime) < time.Minute) {
 		c.done[l.Name] = true
 		c.ledger.Files.Delete(l.Name)
 		return

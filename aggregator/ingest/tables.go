@@ -24,7 +24,7 @@ func settleTable(c *scan, looks []*look) {
 		switch rows := checksumOf(l.Content); {
 		case l.Fault != "":
 			c.quarantine(l, ledger.Quarantine{Cause: l.Fault})
-		case l.Bad > l.Rows:
+		case l.IsMostlyBad():
 			c.quarantineBad(l)
 		case l.Rows == 0:
 			c.record(l, nil, 0)

@@ -25,8 +25,8 @@ type Facts struct {
 	Merging     engine.Merging
 	// Err is why nothing of the dataset can be built. It may then have no Definitions, and nil among its Sources.
 	Err error
-	// IsUnlisted is set, with Err, if what is stored of the dataset could not be read.
-	IsUnlisted bool
+	// IsBlind is set, with Err, if not all that is stored of the dataset could be read.
+	IsBlind bool
 
 	// These two need only have what an earlier Plan has asked for.
 	BuiltFrom map[string][]catalog.Input // by the partition's folder
@@ -71,6 +71,7 @@ type Slot struct {
 	All, Lost table.Checksum
 	// Latest and LostLog name the log that last gave it rows, and one whose rows are lost.
 	Latest, LostLog string
+	Sequence        int64 // of the commit that brought the latest
 }
 
 // A Gap is rows that may be missing. It makes the partitions that it touches incomplete.
@@ -90,8 +91,9 @@ type Plan struct {
 	// Gaps are those that may touch periods in which it has no partition.
 	Gaps []Gap
 	// Err is why nothing of it can be built.
-	Err        error
-	IsUnlisted bool // as in the Facts
+	Err error
+	// IsUnlisted is set if its partitions are not known.
+	IsUnlisted bool
 	// Vouched are the inputs of revisions that its source's ledger did not give, and has been seen to have.
 	Vouched []table.Checksum
 
@@ -129,6 +131,7 @@ type Partition struct {
 type periodRows struct {
 	all, lost       table.Checksum
 	latest, lostLog string
+	sequence        int64
 }
 
 // A Task says how to build a partition.

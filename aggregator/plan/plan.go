@@ -14,7 +14,7 @@ import (
 
 // Dataset returns the Plan of one, given those of the datasets that it is built from.
 func Dataset(f Facts) *Plan {
-	plan := &Plan{Dataset: f.Dataset, Err: f.Err, IsUnlisted: f.IsUnlisted, isBlind: f.IsUnlisted || slices.Contains(f.Sources, nil)}
+	plan := &Plan{Dataset: f.Dataset, Err: f.Err, IsUnlisted: f.IsBlind && f.Stored == nil, isBlind: f.IsBlind || slices.Contains(f.Sources, nil)}
 	for _, upstream := range f.Upstream {
 		if plan.Err == nil && upstream.Err != nil {
 			plan.Err = fmt.Errorf("it waits for %s", upstream.Dataset.Name)
@@ -114,7 +114,9 @@ func layOut(f Facts, isBlind bool) (partitions []*Partition, misfit error) {
 func (r *periodRows) add(slot Slot) {
 	r.all.Add(slot.All)
 	r.lost.Add(slot.Lost)
-	r.latest, r.lostLog = slot.Latest, cmp.Or(r.lostLog, slot.LostLog)
+	if r.lostLog = cmp.Or(r.lostLog, slot.LostLog); slot.Sequence >= r.sequence {
+		r.latest, r.sequence = slot.Latest, slot.Sequence
+	}
 }
 
 // lost returns the rows of its sources that are, and a log that had some.

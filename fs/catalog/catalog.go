@@ -100,7 +100,10 @@ func (c *Catalog) Partitions(ctx context.Context, dir string) ([]*Partition, err
 	if known.Len() == 0 {
 		c.datasets.CompareAndDelete(datasetOf(dir), known) // or each name that a client makes up would stay
 	}
-	return pending.overlay(dir, found), err
+	if err != nil {
+		return nil, err
+	}
+	return pending.overlay(dir, found), nil
 }
 
 // walk takes the date of dir, if it is known.

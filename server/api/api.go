@@ -46,6 +46,7 @@ var operations = []struct {
 	{http.MethodGet, "/caller", (*api).getCaller},
 	{http.MethodGet, "/files", (*api).getFile},
 	{http.MethodGet, "/rejects", (*api).listRejects},
+	{http.MethodGet, "/quarantine", (*api).listQuarantined},
 	{http.MethodGet, "/datasets", (*api).listDatasets},
 	{http.MethodGet, "/datasets/{name}", (*api).getDataset},
 	{http.MethodGet, "/datasets/{name}/days", (*api).listDays},

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -178,12 +179,15 @@ func TestJobs(t *testing.T) {
 		t.Errorf("got %+v", job)
 	}
 	r.wantIn(Prefix+"/datasets/hourly", `"fresh":2`, `"path":"reports/hourly/2026/03/02/06"`)
-	r.wantIn(Prefix+"/datasets/other", `"partitions":[]`)
+	r.wantIn(Prefix+"/datasets/other", `"fresh":0`, `"stale":1`, "it is new")
 	storetest.Put(t, r.stored, "logs/junk", "junk\n")
 	failed := r.run(`{"from": "2026-03-02", "to": "2026-03-03", "rebuild": true}`)
 	if failed.State != jobs.Failed || failed.PartitionsWritten != 4 || !strings.Contains(failed.Error, "logs/junk") {
 		t.Errorf("got %+v", failed)
 	}
+	r.wantIn(Prefix+"/quarantine", `"total":1`, `"path":"logs/junk"`, "seqdav retract logs/junk")
+	r.wantIn(Prefix+"/datasets/daily", `"state":"incomplete"`, "seqdav retract logs/junk")
+	r.wantIn("/-/metrics", `seqdav_dataset_partitions{dataset="daily",state="incomplete"} 1`)
 	r.stop()
 	r.start()
 	r.wantIn(Prefix+"/jobs", job.ID, failed.ID)
@@ -214,8 +218,9 @@ func TestStop(t *testing.T) {
 	}
 	r.await(next.ID, isBuilding)
 	r.wantIn("/-/metrics", `seqdav_jobs_total{state="stopped"} 2`)
+	r.wantIn(Prefix+"/datasets/daily", `"fresh":0`, `"stale":1`)
 	r.stop()
-	check(t, r.stored.Remove(t.Context(), "logs"))
+	check(t, errors.Join(r.stored.Remove(t.Context(), "logs"), r.stored.Remove(t.Context(), "reports")))
 	r.start()
 	if job := r.await(next.ID, hasEnded); job.State != jobs.Failed || !strings.Contains(job.Error, "server stopped") {
 		t.Errorf("got %+v", job)

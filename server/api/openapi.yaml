@@ -57,6 +57,35 @@ paths:
                   total: {type: integer}
                   tables: {type: array, items: {$ref: "#/components/schemas/Rejects"}}
         default: {$ref: "#/components/responses/Error"}
+  /quarantine:
+    get:
+      operationId: listQuarantined
+      summary: The files whose rows do not all count, as the last run found them
+      parameters:
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: By source and path
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [total, files]
+                properties:
+                  total: {type: integer}
+                  files:
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: false
+                      required: [source, path, reason]
+                      properties:
+                        source: {type: string}
+                        path: {type: string}
+                        reason: {type: string, description: "The cause, and the command that settles it"}
+        default: {$ref: "#/components/responses/Error"}
   /datasets:
     get:
       operationId: listDatasets
@@ -294,7 +323,7 @@ components:
         rows: {type: integer, format: int64}
         copy_of: {type: integer, description: The revision that a rollback brought back}
         path: {type: string, description: "Its folder, if the caller may read that"}
-    State: {type: string, enum: [fresh, stale, outdated, frozen, failed, held]}
+    State: {type: string, enum: [fresh, stale, incomplete, outdated, frozen, failed, held]}
     Dataset:
       type: object
       additionalProperties: false

@@ -109,6 +109,9 @@ func (c *Content) Finished() int64 {
 	return c.Rows
 }
 
+// IsMostlyBad does not hold a last line against other rows, since it may be half written.
+func (c *Content) IsMostlyBad() bool { return c.Bad-min(c.BadTail, c.Rows, 1) > c.Rows }
+
 // A Cursor says how much of a text has been read.
 type Cursor struct {
 	// Position is before any unfinished row.

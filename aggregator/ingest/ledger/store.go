@@ -148,7 +148,9 @@ func (l *Ledger) Commit(ctx context.Context, store fs.Store, dir string) error {
 		return err // another run may have the lock by now
 	}
 	info, err := fs.Save(ctx, store, path.Join(dir, name), func(w io.Writer) error {
-		fmt.Fprintf(w, formatLine, catalog.Format) // w keeps its error
+		if _, err := fmt.Fprintf(w, formatLine, catalog.Format); err != nil {
+			return err
+		}
 		packed := s2.NewWriter(w, s2.WriterConcurrency(1), s2.WriterBlockSize(256<<10))
 		return errors.Join(gob.NewEncoder(packed).Encode(d), packed.Close())
 	})

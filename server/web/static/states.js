@@ -5,12 +5,13 @@ import {count} from './format.js';
 
 // The worst comes first.
 export const meanings = {
-  failed: 'Its last build failed, or one that it depends on.',
-  frozen: 'A log that gave it rows is gone or shorter. It keeps its revision, and new rows wait.',
+  failed: 'Its last build failed.',
+  frozen: 'It cannot be built again as it was, so it keeps its revision.',
   stale: 'It is due to be built.',
+  incomplete: 'Something that it is built from lacks rows, or may.',
   held: 'It has been rolled back, and no job changes it until it is released.',
   outdated: 'Its definition has changed, and it is too old to be rebuilt unasked.',
-  fresh: 'It has all of its rows.',
+  fresh: 'Nothing that is known could change it.',
 };
 
 // The others take counts of partitions by state.
