@@ -27,8 +27,10 @@ type facts struct {
 	sources     map[*spec.Source]*source
 	retractions []*catalog.Retraction
 
+	// These are fetched for each dataset as the planner asks, one at a time.
+	fetching  sync.Mutex
 	earlier   map[*spec.Dataset]map[string]*definition // nil for one that is not kept
-	builtFrom map[string][]catalog.Input
+	builtFrom map[*spec.Dataset]map[string][]catalog.Input
 }
 
 // listed is a dataset's partitions, or why they are not known.
@@ -59,7 +61,10 @@ func (s *source) update(name string, err error) {
 // gather finds out what the store holds. With a mistake in the SQL, it reads no log and plans no build.
 // The caller must close the facts.
 func gather(ctx context.Context, w *workspace, sc scope, t *tracker, failed []lookupFailure) (_ *facts, mistakes, _ error) {
-	f := &facts{w: w, scope: sc, sources: map[*spec.Source]*source{}, earlier: map[*spec.Dataset]map[string]*definition{}, builtFrom: map[string][]catalog.Input{}}
+	f := &facts{w: w, scope: sc, sources: map[*spec.Source]*source{}, earlier: map[*spec.Dataset]map[string]*definition{}, builtFrom: map[*spec.Dataset]map[string][]catalog.Input{}}
+	for _, d := range w.spec.Datasets {
+		f.earlier[d], f.builtFrom[d] = map[string]*definition{}, map[string][]catalog.Input{}
+	}
 	var listing sync.WaitGroup
 	defer listing.Wait()
 	listing.Go(func() { f.stored = listPartitions(ctx, w) })
@@ -138,8 +143,15 @@ type plans map[*spec.Dataset]*plan.Plan
 
 func (f *facts) planAll(ctx context.Context) plans {
 	all := plans{}
-	for _, d := range f.w.spec.Datasets {
-		all[d] = f.plan(ctx, d, all)
+	for _, stage := range f.w.spec.Stages() {
+		planned := make([]*plan.Plan, len(stage))
+		_ = fs.InParallel(context.WithoutCancel(ctx), f.w.Cores, len(stage), func(i int) error { // nothing fails
+			planned[i] = f.plan(ctx, stage[i], all)
+			return nil
+		})
+		for i, d := range stage {
+			all[d] = planned[i]
+		}
 	}
 	return all
 }
@@ -149,7 +161,7 @@ func (f *facts) plan(ctx context.Context, d *spec.Dataset, upstream plans) *plan
 	def := f.definitions.of[d]
 	in := plan.Facts{
 		Dataset: d, Stored: f.stored[d].partitions, Retractions: f.retractions, Definitions: def.digests, Merging: def.merging,
-		Err: cmp.Or(f.stored[d].err, def.err), IsBlind: f.stored[d].err != nil, BuiltFrom: f.builtFrom, Earlier: map[string]plan.Definition{},
+		Err: cmp.Or(f.stored[d].err, def.err), IsBlind: f.stored[d].err != nil, BuiltFrom: f.builtFrom[d], Earlier: map[string]plan.Definition{},
 		Restate: f.w.spec.Restate, Now: parse.WallClock(f.w.Now, d.Zone),
 	}
 	if f.scope.selected[d] {
@@ -178,14 +190,13 @@ func (f *facts) plan(ctx context.Context, d *spec.Dataset, upstream plans) *plan
 }
 
 func (f *facts) fetch(ctx context.Context, p *plan.Plan) (err error) {
+	f.fetching.Lock()
+	defer f.fetching.Unlock()
 	for i := 0; i < len(p.NeedsBuiltFrom) && err == nil; i++ {
 		var inputs []catalog.Input
 		if inputs, err = f.w.Catalog.Inputs(ctx, p.NeedsBuiltFrom[i]); err == nil {
-			f.builtFrom[p.NeedsBuiltFrom[i].Dir] = inputs
+			f.builtFrom[p.Dataset][p.NeedsBuiltFrom[i].Dir] = inputs
 		}
-	}
-	if f.earlier[p.Dataset] == nil {
-		f.earlier[p.Dataset] = map[string]*definition{}
 	}
 	for i := 0; i < len(p.NeedsEarlier) && err == nil; i++ {
 		f.earlier[p.Dataset][p.NeedsEarlier[i]], err = f.definitions.earlier(ctx, p.Dataset, p.NeedsEarlier[i])

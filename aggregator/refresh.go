@@ -127,22 +127,18 @@ func commit(ctx context.Context, f *facts, all plans) (ok bool) {
 // buildAll builds one stage after another. Each is planned again if what it is built from has changed.
 func buildAll(ctx context.Context, f *facts, all plans, t *tracker) {
 	changed := map[*spec.Dataset]bool{}
-	for depth := 0; ctx.Err() == nil; depth++ {
+	for _, datasets := range f.w.spec.Stages() {
 		var stage []*plan.Plan
-		for _, d := range f.w.spec.Datasets {
-			if d.Stage != depth {
-				continue
-			}
+		for _, d := range datasets {
 			if changed[d] = slices.ContainsFunc(d.Upstream, func(input *spec.Dataset) bool { return changed[input] }); changed[d] {
 				all[d] = f.plan(ctx, d, all)
 			}
 			changed[d] = changed[d] || slices.ContainsFunc(all[d].Partitions, func(p *plan.Partition) bool { return p.Task != nil })
 			stage = append(stage, all[d])
 		}
-		if len(stage) == 0 {
+		if buildStage(ctx, f, stage, t); ctx.Err() != nil {
 			return
 		}
-		buildStage(ctx, f, stage, t)
 	}
 }
 

@@ -41,8 +41,8 @@ func ReadFile(ctx context.Context, s Store, name string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	var content bytes.Buffer
-	err = WriteAll(ctx, &content, f)
+	content := bytes.NewBuffer(make([]byte, 0, f.Info().Size+bytes.MinRead))
+	err = WriteAll(ctx, content, f)
 	return content.Bytes(), err
 }
 

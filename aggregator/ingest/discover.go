@@ -13,7 +13,7 @@ import (
 
 // A listing is the files of a source, each with its whole name.
 type listing struct {
-	files []fs.Info
+	files []*fs.Info
 	// busy are the folders in which a job is writing, by Hadoop's signs of that.
 	busy []string
 }
@@ -25,11 +25,13 @@ func discover(ctx context.Context, store fs.Store, source *spec.Source) (found l
 		}
 		return source.Skips(name)
 	}
-	err := fs.Walk(ctx, store, source.Pattern, skip, func(file fs.Info) error {
-		if source.Matches(file.Name) {
-			found.files = append(found.files, file)
-		} else if source.IsTable() {
-			skip(file.Name)
+	err := fs.WalkFolders(ctx, store, source.Pattern, skip, func(files []fs.Info) error {
+		for i := range files {
+			if source.Matches(files[i].Name) {
+				found.files = append(found.files, &files[i])
+			} else if source.IsTable() {
+				skip(files[i].Name)
+			}
 		}
 		return nil
 	})
@@ -40,12 +42,12 @@ func discover(ctx context.Context, store fs.Store, source *spec.Source) (found l
 }
 
 // dropLinks keeps one name of a file that has several, and prefers one that is no symbolic link.
-func dropLinks(files []fs.Info) []fs.Info {
+func dropLinks(files []*fs.Info) []*fs.Info {
 	byID, dropped := make(map[uint64]int, len(files)), map[string]bool{}
 	for i, file := range files {
 		first, seen := byID[file.ID]
 		// An id alone could be that of a file on another disk, but a file that grows is never seen with the same version twice.
-		switch other := &files[first]; {
+		switch other := files[first]; {
 		case !seen || file.ID == 0:
 			byID[file.ID] = i
 		case other.IsLink && !file.IsLink:
@@ -54,11 +56,11 @@ func dropLinks(files []fs.Info) []fs.Info {
 			dropped[file.Name] = true
 		}
 	}
-	return slices.DeleteFunc(files, func(file fs.Info) bool { return dropped[file.Name] })
+	return slices.DeleteFunc(files, func(file *fs.Info) bool { return dropped[file.Name] })
 }
 
 // dropHidden keeps just the file that is served, of those whose texts have one name.
-func dropHidden(files []fs.Info) []fs.Info {
+func dropHidden(files []*fs.Info) []*fs.Info {
 	best := map[string]int{}
 	for _, file := range files {
 		text, rank := view.TextName(file.Name)
@@ -66,7 +68,7 @@ func dropHidden(files []fs.Info) []fs.Info {
 			best[text] = rank
 		}
 	}
-	return slices.DeleteFunc(files, func(file fs.Info) bool {
+	return slices.DeleteFunc(files, func(file *fs.Info) bool {
 		text, rank := view.TextName(file.Name)
 		return rank > best[text]
 	})

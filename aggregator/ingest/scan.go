@@ -92,7 +92,7 @@ func (c *scan) compare() (looks []*look) {
 			same = append(same, record)
 			c.census.add(record)
 		} else if !c.done[info.Name] {
-			changed = append(changed, info)
+			changed = append(changed, *info)
 		}
 	}
 	if listed < c.ledger.Files.Len() {

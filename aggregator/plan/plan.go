@@ -54,6 +54,7 @@ func Dataset(f Facts) *Plan {
 func layOut(f Facts, isBlind bool) (partitions []*Partition, misfit error) {
 	d := f.Dataset
 	stored := make([]Partition, len(f.Stored))
+	partitions = make([]*Partition, 0, len(stored))
 	for i, p := range f.Stored {
 		period, err := d.PeriodOf(p)
 		stored[i], misfit = Partition{Partition: p, Period: period}, cmp.Or(misfit, err)

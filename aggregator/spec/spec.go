@@ -87,6 +87,17 @@ func (s *Spec) add(c *Config, name string) *Dataset {
 	return d
 }
 
+// Stages returns the Datasets in sets, each of which is built only from the sources and from those before it.
+func (s *Spec) Stages() (stages [][]*Dataset) {
+	for _, d := range s.Datasets {
+		if d.Stage == len(stages) {
+			stages = append(stages, nil)
+		}
+		stages[d.Stage] = append(stages[d.Stage], d)
+	}
+	return stages
+}
+
 // ErrUnknownName is returned for a name that the config does not have.
 var ErrUnknownName = errors.New("the config has no such dataset or workbook")
 

@@ -2,13 +2,12 @@ package local
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path"
 	"runtime"
 	"slices"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/seqdav/seqdav/fs"
 )
@@ -34,17 +33,18 @@ func (s *Store) list(dir string, vanished *atomic.Bool) ([]fs.Info, error) {
 	}
 	defer folder.Close()
 	infos := make([]fs.Info, len(names))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for start := 0; start < len(names); start += statBatch {
-		group.Go(func() (err error) {
-			for i := start; i < min(start+statBatch, len(names)) && err == nil; i++ {
-				infos[i], err = s.describeEntry(folder, dir, names[i], vanished)
-			}
-			return err
-		})
+	describeBatch := func(batch int) (err error) {
+		for i := batch * statBatch; i < min((batch+1)*statBatch, len(names)) && err == nil; i++ {
+			infos[i], err = s.describeEntry(folder, dir, names[i], vanished)
+		}
+		return err
 	}
-	if err := group.Wait(); err != nil {
+	if len(names) <= statBatch {
+		err = describeBatch(0)
+	} else {
+		err = fs.InParallel(context.Background(), runtime.GOMAXPROCS(0), len(names)/statBatch+1, describeBatch)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(infos, func(info fs.Info) bool { return info.Name == "" }), nil
@@ -52,25 +52,37 @@ func (s *Store) list(dir string, vanished *atomic.Bool) ([]fs.Info, error) {
 
 // readNames opens a folder, and returns what it has in name order.
 func (s *Store) readNames(dir string) (*os.Root, []string, error) {
-	f, err := s.open(dir)
+	if !valid(dir) {
+		return nil, nil, fs.ErrInvalidName
+	}
+	if s.misspelled(dir) {
+		return nil, nil, fs.ErrNotExist
+	}
+	folder, err := s.root.OpenRoot(dir + "/.") // which must be a folder, so that a named pipe is never opened
 	if err != nil {
 		return nil, nil, err
 	}
-	defer f.Close()
-	names, err := f.Readdirnames(-1)
+	var names []string
+	f, err := folder.Open(".")
+	if err == nil {
+		defer f.Close()
+		names, err = f.Readdirnames(-1)
+	}
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, errors.Join(err, folder.Close())
 	}
 	names = slices.DeleteFunc(names, fs.IsReserved)
 	slices.Sort(names)
-	folder, err := s.root.OpenRoot(dir)
-	return folder, names, err
+	return folder, names, nil
 }
 
 // describeEntry returns the zero Info for what is not to be listed.
 func (s *Store) describeEntry(folder *os.Root, dir, element string, vanished *atomic.Bool) (info fs.Info, err error) {
-	name := path.Join(dir, element)
 	stat, err := folder.Lstat(element)
+	if err == nil && stat.IsDir() {
+		return s.describe(element, stat, nil)
+	}
+	name := path.Join(dir, element)
 	switch {
 	case err != nil:
 		vanished.Store(true)
