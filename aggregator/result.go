@@ -107,7 +107,7 @@ func (t *tracker) result(f *facts, all plans) (Result, error) {
 	var problems []error
 	for _, s := range f.w.spec.Sources {
 		if opened := f.sources[s]; opened != nil && opened.err == nil && opened.scan.Reader != nil {
-			for _, fault := range opened.rows.Faults() {
+			for _, fault := range opened.rows.Faults {
 				problems = append(problems, fault)
 			}
 		}

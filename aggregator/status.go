@@ -64,5 +64,5 @@ func (a *Aggregator) Faults(ctx context.Context, source *spec.Source) ([]ingest.
 	if err != nil {
 		return nil, err
 	}
-	return ingest.IndexRows(s).Faults(), nil
+	return ingest.IndexRows(s).Faults, nil
 }

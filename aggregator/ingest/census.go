@@ -21,7 +21,8 @@ type census struct {
 	copied map[int64]string // one that has most
 
 	// These are made on first use.
-	byAnchor map[uint64][]int64
+	byAnchor map[uint64]int64       // one log for each
+	others   map[uint64][]int64     // and any others
 	missing  map[string]*ledger.Log // the newest of each text's name that is in no file
 	vanished []*ledger.Log          // those of them that were there at the last scan
 }
@@ -87,32 +88,36 @@ func (c *census) holder(name string) *ledger.Log {
 	return c.missing[text]
 }
 
-func anchorsOf(log *ledger.Log) []uint64 { return append(slices.Clip(log.Heads), log.First, log.Last) }
-
+// index notes a log's anchors: the rows by which it would show in another file.
 func (c *census) index(log *ledger.Log) {
-	for _, anchor := range anchorsOf(log) {
-		if ids := c.byAnchor[anchor]; len(ids) == 0 || ids[len(ids)-1] != log.ID {
-			c.byAnchor[anchor] = append(ids, log.ID)
+	note := func(row uint64) {
+		if first, taken := c.byAnchor[row]; !taken {
+			c.byAnchor[row] = log.ID
+		} else if first != log.ID {
+			c.others[row] = append(c.others[row], log.ID)
 		}
 	}
+	for _, head := range log.Heads {
+		note(head)
+	}
+	note(log.First)
+	note(log.Last)
 }
 
-// anchors returns those of all logs, and more, in rising order. It comes before the other look-ups by rows.
+// anchors returns those of all logs, and more. It comes before the other look-ups by rows.
 func (c *census) anchors(more []uint64) []uint64 {
-	c.byAnchor = make(map[uint64][]int64, 2*c.ledger.Logs.Len())
+	c.byAnchor, c.others = make(map[uint64]int64, 2*c.ledger.Logs.Len()), map[uint64][]int64{}
 	for log := range c.ledger.Logs.All {
 		c.index(log)
 	}
-	all := slices.AppendSeq(slices.Clone(more), maps.Keys(c.byAnchor))
-	slices.Sort(all)
-	return all
+	return slices.AppendSeq(append(make([]uint64, 0, len(c.byAnchor)+len(more)), more...), maps.Keys(c.byAnchor))
 }
 
 // having returns the logs that have any of some anchors, oldest first.
 func (c *census) having(anchors ...uint64) (logs []*ledger.Log) {
 	var ids []int64
 	for _, anchor := range anchors {
-		ids = append(ids, c.byAnchor[anchor]...)
+		ids = append(append(ids, c.byAnchor[anchor]), c.others[anchor]...)
 	}
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {

@@ -18,15 +18,20 @@ const (
 	fanIn        = 8
 )
 
-// users returns the logs that have rows in each segment, and how many rows those are.
-func (s *segments) users() (logs map[uint64][]int64, rows map[uint64]int64) {
-	logs, rows = map[uint64][]int64{}, map[uint64]int64{}
+// users returns the logs that have rows in each of some segments.
+func (s *segments) users(segments []*ledger.Segment) map[uint64][]int64 {
+	logs := map[uint64][]int64{}
+	for _, segment := range segments {
+		logs[segment.File.ID] = nil
+	}
 	for log := range s.ledger.Logs.All {
 		for _, extent := range log.Extents {
-			logs[extent.Segment], rows[extent.Segment] = append(logs[extent.Segment], log.ID), rows[extent.Segment]+extent.Rows()
+			if known, isWanted := logs[extent.Segment]; isWanted {
+				logs[extent.Segment] = append(known, log.ID)
+			}
 		}
 	}
-	return logs, rows
+	return logs
 }
 
 // prune takes out of the segments the rows that no log has, so that whoever reads one can take all of it.
@@ -34,12 +39,34 @@ func (s *segments) prune(ctx context.Context) error {
 	if !s.ledger.Changed() {
 		return nil
 	}
-	logs, rows := s.users()
-	for _, segment := range slices.Collect(s.ledger.Segments.All) {
-		if id := segment.File.ID; rows[id] < segment.File.Rows {
-			if err := s.rewrite(ctx, []*ledger.Segment{segment}, logs[id]); err != nil {
-				return err
-			}
+	rows := map[uint64]int64{}
+	for log := range s.ledger.Logs.All {
+		for i := range log.Extents {
+			rows[log.Extents[i].Segment] += log.Extents[i].Rows()
+		}
+	}
+	var sets [][]*ledger.Segment
+	for segment := range s.ledger.Segments.All {
+		if rows[segment.File.ID] < segment.File.Rows {
+			sets = append(sets, []*ledger.Segment{segment})
+		}
+	}
+	return s.rewriteAll(ctx, sets)
+}
+
+// rewriteAll makes one segment of each set.
+func (s *segments) rewriteAll(ctx context.Context, sets [][]*ledger.Segment) error {
+	if len(sets) == 0 {
+		return nil
+	}
+	users := s.users(slices.Concat(sets...))
+	for _, set := range sets {
+		var logs []int64
+		for _, segment := range set {
+			logs = append(logs, users[segment.File.ID]...)
+		}
+		if err := s.rewrite(ctx, set, logs); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -58,26 +85,16 @@ func (s *segments) compact(ctx context.Context) error {
 			tiers[t] = append(tiers[t], segment)
 		}
 	}
-	var users map[uint64][]int64
+	var sets [][]*ledger.Segment
 	for t, segments := range tiers {
 		slices.SortFunc(segments, func(a, b *ledger.Segment) int { return cmp.Compare(a.Read, b.Read) })
 		for some := range slices.Chunk(segments, fanIn) {
-			if len(some) < fanIn && (t.size >= 0 || len(some) < 2) {
-				break
-			}
-			if users == nil {
-				users, _ = s.users()
-			}
-			var logs []int64
-			for _, segment := range some {
-				logs = append(logs, users[segment.File.ID]...)
-			}
-			if err := s.rewrite(ctx, some, logs); err != nil {
-				return err
+			if len(some) == fanIn || t.size < 0 && len(some) > 1 {
+				sets = append(sets, some)
 			}
 		}
 	}
-	return nil
+	return s.rewriteAll(ctx, sets)
 }
 
 // rewrite replaces segments of one format with one that has just the rows of some logs.

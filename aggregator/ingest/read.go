@@ -73,7 +73,7 @@ func (l local) Read(ctx context.Context, job reader.Job, step func()) (Batch, er
 // hasMoved reports whether a file is no longer as it was listed.
 func hasMoved(err error) bool { return fs.Absent(err) || errors.Is(err, fs.ErrChanged) }
 
-func (l local) read(ctx context.Context, job reader.Job, r reader.Request, anchors *reader.Anchors, packer *reader.Packer, rejects io.Writer) (result reader.Result, err error) {
+func (l local) read(ctx context.Context, job reader.Job, r reader.Request, anchors reader.Anchors, packer *reader.Packer, rejects io.Writer) (result reader.Result, err error) {
 	stored, err := l.Store.Open(fs.Incidental(ctx), r.Name)
 	if columns.IsUnreadable(err) {
 		return reader.Result{Version: r.Version, Size: r.Size, Fault: err.Error()}, nil

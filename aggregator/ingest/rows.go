@@ -25,6 +25,8 @@ type Rows struct {
 	slots  []int64 // in order
 	pieces map[int64][]piece
 	kept   map[uint64]bool // by segment
+	// Faults are those of all files, in order.
+	Faults []Fault
 }
 
 // A piece is the rows of one Extent in one slot.
@@ -36,7 +38,7 @@ type piece struct {
 
 // IndexRows returns those that the source has now.
 func IndexRows(s *Source) *Rows {
-	r := &Rows{source: s, pieces: map[int64][]piece{}, kept: map[uint64]bool{}}
+	r := &Rows{source: s, pieces: map[int64][]piece{}, kept: map[uint64]bool{}, Faults: faultsOf(s.ledger)}
 	for segment := range s.ledger.Segments.All {
 		r.kept[segment.File.ID] = s.segments.holds(ledger.Extent{Segment: segment.File.ID})
 	}
@@ -83,7 +85,7 @@ func (r *Rows) Plan() *plan.Source {
 		}
 		facts.Slots = append(facts.Slots, slot)
 	}
-	for _, fault := range r.Faults() {
+	for _, fault := range r.Faults {
 		facts.Gaps = append(facts.Gaps, fault.Gap)
 	}
 	return facts
@@ -187,68 +189,6 @@ func (r *Rows) Split(period table.Span, before table.Checksum) (old, added engin
 	}
 	old, err = r.tableOf(period, slices.DeleteFunc(pieces[:at], func(p piece) bool { return !r.source.IsTable() && !r.kept[p.extent.Segment] }))
 	return old, added, err
-}
-
-// A Fault is a file whose rows do not all count. As an error it may quote the file.
-type Fault struct {
-	plan.Gap
-	File    string
-	message string
-}
-
-func (f Fault) Error() string { return f.message }
-
-// Faults returns those of all files, by name.
-func (r *Rows) Faults() (faults []Fault) {
-	for file := range r.source.ledger.Files.All {
-		if file.Quarantine == nil {
-			continue
-		}
-		fault := Fault{plan.Gap{Reason: describeQuarantine(file, false)}, file.Name, describeQuarantine(file, true)}
-		for _, slot := range file.Quarantine.Slots {
-			fault.Spans = append(fault.Spans, ledger.SlotSpan(slot))
-		}
-		for i := 0; file.Quarantine.Replaceable && i < len(file.Quarantine.Against); i++ {
-			if log := r.source.ledger.Logs.Get(file.Quarantine.Against[i]); log != nil {
-				fault.Spans = append(fault.Spans, spansOf(log)...)
-			}
-		}
-		// What cannot be read may be of any time.
-		fault.Unknown = len(file.Quarantine.Against) == 0
-		faults = append(faults, fault)
-	}
-	for log := range r.source.ledger.Logs.All {
-		if log.IsMostlyBad() && log.Gone == 0 {
-			reason := fmt.Sprintf("%d of the %d rows of %s are bad, and only the others count. Fix or remove the rows that %s lists", log.Bad, log.Bad+log.Rows, log.Name, log.Rejects)
-			faults = append(faults, Fault{plan.Gap{Reason: reason, Unknown: true}, log.Name, reason})
-		}
-	}
-	slices.SortFunc(faults, func(a, b Fault) int { return strings.Compare(a.Reason, b.Reason) })
-	return faults
-}
-
-func spansOf(log *ledger.Log) (spans []table.Span) {
-	for _, extent := range log.Extents {
-		for _, slot := range extent.Slots {
-			spans = append(spans, ledger.SlotSpan(slot.Unix))
-		}
-	}
-	return spans
-}
-
-func describeQuarantine(file *ledger.File, withExample bool) string {
-	q := file.Quarantine
-	cause, remedy := q.Cause, "Fix it, or run seqdav retract "+file.Name
-	if withExample && q.Example != "" {
-		cause += ", such as " + q.Example
-	}
-	switch {
-	case q.Replaceable:
-		remedy = "To count it in place of the old rows, run seqdav accept " + file.Name + ". To count both, give it a name of its own"
-	case len(q.Against) > 0:
-		remedy = "Remove either, or run seqdav retract " + file.Name + ". If both are meant, give the source copies: count"
-	}
-	return fmt.Sprintf("%s is quarantined: %s. %s", file.Name, cause, remedy)
 }
 
 // Totals counts the files that are there, and the good and bad rows of all logs.

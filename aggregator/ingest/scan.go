@@ -36,7 +36,8 @@ type scan struct {
 	*Source
 	ScanOptions
 	listing
-	census *census
+	census        *census
+	hasQuarantine bool
 
 	done     map[string]bool         // the files that have been settled
 	inDoubt  map[string]bool         // those that have to be read from their start
@@ -62,23 +63,27 @@ func (s *Source) Scan(ctx context.Context, opts ScanOptions) (err error) {
 				return err
 			}
 		}
-		looks := c.compare()
-		if len(looks) == 0 {
+		looks, isFirstLook := c.compare()
+		if len(looks) > 0 {
+			if err := c.read(ctx, looks); err != nil {
+				return err
+			}
+			if moved, err = c.settleAll(ctx, looks); err != nil {
+				return err
+			}
+		}
+		// With no verdict that could hang on another, the census is as a new one would be.
+		if len(looks) == 0 || isFirstLook && !c.hasQuarantine && !slices.ContainsFunc(looks, func(l *look) bool { return !c.done[l.Name] || l.Err != nil }) {
 			c.census.noteGone(s.env.Now)
 			return s.segments.prune(ctx)
-		}
-		if err := c.read(ctx, looks); err != nil {
-			return err
-		}
-		if moved, err = c.settleAll(ctx, looks); err != nil {
-			return err
 		}
 	}
 	return cmp.Or(moved, fs.ErrChanged)
 }
 
 // compare takes a census of the files that are as the ledger has them, and returns the others.
-func (c *scan) compare() (looks []*look) {
+// It also reports whether none of those is in the census.
+func (c *scan) compare() (looks []*look, isFirstLook bool) {
 	c.census = newCensus(c.ledger)
 	var same []*ledger.File
 	var changed []fs.Info
@@ -98,8 +103,10 @@ func (c *scan) compare() (looks []*look) {
 	if listed < c.ledger.Files.Len() {
 		c.forgetVanished()
 	}
+	isFirstLook = true
 	for _, record := range same {
-		if c.needsAnotherLook(record) {
+		if c.hasQuarantine = c.hasQuarantine || record.Quarantine != nil; c.needsAnotherLook(record) {
+			isFirstLook = false
 			changed = append(changed, fs.Info{Name: record.Name, Version: record.Version, Size: record.Size})
 		}
 	}
@@ -108,7 +115,7 @@ func (c *scan) compare() (looks []*look) {
 		l.File, l.format = c.file(info.Name, info.Version, info.Size)
 		looks = append(looks, l)
 	}
-	return looks
+	return looks, isFirstLook
 }
 
 func (c *scan) forgetVanished() {

@@ -242,6 +242,7 @@ func (c *scan) quarantine(l *look, q ledger.Quarantine) {
 	if q.Slots = slices.Compact(q.Slots); q.Rejects == "" {
 		c.rejects.release(c.ledger.Files.Get(l.Name))
 	}
+	c.hasQuarantine = true
 	c.putFile(l, l.holder, 0, &q)
 }
 

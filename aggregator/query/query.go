@@ -174,7 +174,7 @@ func fillSource(ctx context.Context, env Env, r Request, source *spec.Source, sp
 		}
 	}
 	t, err = rows.Around(spans)
-	return t, rows.Faults(), err
+	return t, rows.Faults, err
 }
 
 func openDataset(ctx context.Context, env Env, d *spec.Dataset) (opened, error) {

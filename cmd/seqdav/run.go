@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -27,8 +26,6 @@ func newRunCommand() *cobra.Command {
 		if len(s.config.Datasets)+len(s.config.Rules) == 0 {
 			return errors.New("the config has no datasets and no rules")
 		}
-		// Most of what a short run allocates stays in use until its end. This is never touched, and only puts the first collections off.
-		defer runtime.KeepAlive(make([]byte, s.aggregator.Spec().Memory/32))
 		opts.Datasets, opts.Progress = datasets, newProgress().showRun
 		result, done, err := s.refresh(cmd.Context(), opts)
 		if printResult(cmd.OutOrStdout(), result, opts.DryRun); done != (upkeep.Done{}) {

@@ -23,7 +23,7 @@ type counter struct {
 	Result
 	Output
 	name           string
-	anchors        *Anchors
+	anchors        Anchors
 	hit            map[uint64]bool
 	after, horizon int64
 
@@ -31,7 +31,7 @@ type counter struct {
 	slot   *ledger.Slot  // that of the last row
 }
 
-func newCounter(r Request, anchors *Anchors, now time.Time, out Output) *counter {
+func newCounter(r Request, anchors Anchors, now time.Time, out Output) *counter {
 	// No zone's clock is a day ahead.
 	return &counter{Output: out, name: r.Name, anchors: anchors, after: r.After, horizon: now.AddDate(0, 0, 1).UnixMicro()}
 }

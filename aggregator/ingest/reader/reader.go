@@ -8,6 +8,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -20,7 +21,7 @@ import (
 // A Job is some files of one source.
 type Job struct {
 	Requests []Request
-	// Anchors are the hashes of rows by which other logs would show in these, in rising order.
+	// Anchors are the hashes of rows by which other logs would show in these.
 	Anchors []uint64
 	Now     time.Time
 }
@@ -71,33 +72,31 @@ type Output struct {
 	Rejects io.Writer
 }
 
-// Anchors is a set of a Job's.
-type Anchors struct {
-	sorted []uint64
-	filter []uint64 // a bit for each value of a hash's low bits, since nearly all rows are no anchor
-}
+// Anchors is a set of a Job's. Hashes are evenly spread, so a table with open addressing needs no more of them than their low bits.
+type Anchors []uint64
 
-const filterWords = 1 << 15
-
-// NewAnchors takes hashes in rising order.
-func NewAnchors(sorted []uint64) *Anchors {
-	a := &Anchors{sorted, make([]uint64, filterWords)}
-	for _, hash := range sorted {
-		a.filter[hash/64%filterWords] |= 1 << (hash % 64)
+// NewAnchors returns a table that is mostly empty, since nearly all rows are no anchor.
+func NewAnchors(hashes []uint64) Anchors {
+	a := make(Anchors, 4<<bits.Len(uint(len(hashes))))
+	for _, hash := range hashes {
+		a[a.place(hash)] = hash
 	}
 	return a
 }
 
-func (a *Anchors) has(hash uint64) bool {
-	if a.filter[hash/64%filterWords]&(1<<(hash%64)) == 0 {
-		return false
+// place returns where a hash is, or else would be.
+func (a Anchors) place(hash uint64) uint64 {
+	at := hash & uint64(len(a)-1)
+	for a[at] != 0 && a[at] != hash {
+		at = (at + 1) & uint64(len(a)-1)
 	}
-	_, found := slices.BinarySearch(a.sorted, hash)
-	return found
+	return at
 }
 
+func (a Anchors) has(hash uint64) bool { return a[a.place(hash)] != 0 }
+
 // Read does a Request on stored. It fails only if the store or the Output does, or the file changes meanwhile.
-func Read(ctx context.Context, r Request, stored fs.File, anchors *Anchors, now time.Time, out Output) (Result, error) {
+func Read(ctx context.Context, r Request, stored fs.File, anchors Anchors, now time.Time, out Output) (Result, error) {
 	c := newCounter(r, anchors, now, out)
 	c.Version, c.Size = stored.Info().Version, stored.Info().Size
 	var err error
