@@ -194,7 +194,7 @@ func TestPageShowsDatasets(t *testing.T) {
 	root := shareWith(t, map[string]string{
 		"logs/a.log": "2026-02-27 05:00:00\t1\n2026-03-02 05:00:00\t1\n2026-03-02 06:00:00\t1\n2026-03-02 06:00:00\t<b>x\n", "logs/gone.log": "2026-02-28 07:00:00\t1\n",
 	})
-	config := configFile(t, moodyPipeline, root)
+	config := configFile(t, strings.Replace(moodyPipeline, "time: ts", "time: ts, keep: 0s", 1), root)
 	output(t, seqdav(t, "run", "--config", config))
 	check(t, os.Remove(filepath.Join(root, "logs/gone.log")))
 	check(t, os.WriteFile(filepath.Join(root, "logs/late.log"), []byte("2026-03-02 05:30:00\t2\n2026-03-02 09:00:00\t13\n"), 0o600))

@@ -14,7 +14,7 @@ func TestQueryFailsIfALogIsLeftOut(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(root, "logs/good.log"), []byte("2026-03-02 05:00:00\t7\n"), 0o600))
 	check(t, os.WriteFile(filepath.Join(root, "logs/bad.log"), []byte("not a row\n"), 0o600))
 	said, err := seqdav(t, "query", "--config", config, "select sum(cost) as cost from ad").CombinedOutput()
-	if wantAll(t, string(said), "cost\n7\n", "logs/bad.log is held out"); err == nil {
+	if wantAll(t, string(said), "cost\n7\n", "logs/bad.log is quarantined"); err == nil {
 		t.Error("it succeeded")
 	}
 }

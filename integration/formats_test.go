@@ -4,6 +4,7 @@ package integration
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -42,9 +43,21 @@ func TestNewSampleIsWhole(t *testing.T) {
 }
 
 func (s *sample) checkWhole() {
-	// Without what is stored of the source's columns, its old logs would be held out.
-	wantAll(s.t, s.must("run"), "2 logs, 4 rows, 1 rejected", "hourly: 0 written, 1 unchanged, 1 frozen, 1 held\n",
-		"daily: 0 written, 1 unchanged\n", "statement: 0 written, 1 unchanged\n")
+	// Without what is stored of the source's columns, its old logs would be quarantined.
+	rows, hourly := "2 logs, 5 rows, 1 rejected", "hourly: 0 written, 2 unchanged, 1 held\n"
+	if _, err := os.Stat(s.path("share/reports/_sources/ad/ledger")); err != nil { // format 1 kept no rows of a log that is gone
+		rows, hourly = "2 logs, 4 rows, 1 rejected", "hourly: 0 written, 1 unchanged, 1 frozen, 1 held\n"
+	}
+	revisions := func() map[string]string {
+		files := s.files("share/reports")
+		maps.DeleteFunc(files, func(name, _ string) bool { return !strings.Contains(name, "/r00000") })
+		return files
+	}
+	before := revisions()
+	wantAll(s.t, s.must("run"), rows, hourly, "daily: 0 written, 0 unchanged, 1 incomplete\n", "statement: 0 written, 0 unchanged, 1 incomplete\n")
+	if !maps.Equal(before, revisions()) {
+		s.t.Error("the first run changed a revision")
+	}
 	s.checkArchive()
 	s.must("cache", "unpin", "logs/*.log")
 
@@ -94,6 +107,37 @@ func (s *sample) checkArchive() {
 	wantAll(s.t, bare.must("token", "list"), "adserver\tweb1")
 }
 
+// Each step here would shrink or change a published figure, if format 1 were taken for less than it says.
+func TestUpgradeFromFormat1(t *testing.T) {
+	s := copySample(t, firstSample)
+	want := func(hours string, args ...string) string {
+		t.Helper()
+		said, _ := s.command(args...).CombinedOutput()
+		text := output(t, seqdav(t, "cat", s.path("share/reports/hourly.txt")))
+		if got := strings.NewReplacer("period\tid\tcost\n", "", "2026-03-02 ", "", ":00:00", "", "\t", " ", "\n", "|").Replace(string(text)); got != hours {
+			t.Fatalf("after %q the hours are %s, and not %s. It said\n%s", args, got, hours, said)
+		}
+		return string(said)
+	}
+	// Before the first run, a log is rotated and grows, and rows come for the frozen and the held hour.
+	s.write("share/logs/packed.log.1", packedLog+"\r\n2026-03-02 05:40:00\t2\t10\r\n")
+	check(t, os.Remove(s.path("share/logs/packed.log.seq")))
+	s.write("share/logs/late.log", "2026-03-02 04:30:00\t1\t1\n")
+	wantAll(t, want("04 1 11|05 1 7.5|05 2 13|06 2 6|", "run"), "04 is frozen: logs/gone.log gave it 1 rows")
+	want("04 1 11|05 1 7.5|05 2 13|06 2 106|", "release", "hourly/2026/03/02/06")
+
+	retracted := copySample(t, firstSample)
+	retracted.must("retract", "logs/gone.log")
+	if got := string(output(t, seqdav(t, "cat", retracted.path("share/reports/daily.txt")))); !strings.Contains(got, "Acme\t7.5\n") {
+		t.Errorf("without the log that was gone, the day is %s", got)
+	}
+
+	s.must("restore", "logs/gone.log")
+	want("04 1 12|05 1 7.5|05 2 13|06 2 106|", "run")
+	check(t, errors.Join(os.Remove(s.path("share/logs/gone.log")), os.Remove(s.path("share/logs/plain.log"))))
+	wantAll(t, s.must("run"), "hourly: 0 written, 3 unchanged\n", "daily: 0 written, 1 unchanged\n")
+}
+
 // A use is a command or a request. It returns what the user is told, and whether that is a refusal.
 type use func(*sample) (said string, refused bool)
 
@@ -133,13 +177,15 @@ func TestNewerFormatsAreRefusedAndLeftAlone(t *testing.T) {
 			run, rebuild, retract, commandLine("rollback " + hour + "05"), commandLine("release " + hour + "06"),
 			servedFailure(http.MethodGet, "reports/hourly.txt"),
 		}},
-		{"share/" + hour + "04/_STATUS", "share/reports/hourly", []use{rebuild, job}},
+		{"share/reports/daily/2026/03/02/_STATUS", "share/reports/daily", []use{rebuild, job}},
 		{"share/reports/workbooks/statement/2026/03/r000002/_SUCCESS", "share/reports/workbooks", []use{rebuild, job}},
 		{"share/reports/_retracted/000001.json", "share", []use{rebuild, retract, job}},
 		{"share/reports/_sources/ad.json", "share", []use{rebuild, retract, job}},
 		{"share/logs/packed.log.seq", "share/logs", []use{
 			run, servedFailure(http.MethodGet, "logs/packed.log"), servedFailure(http.MethodPatch, "logs/packed.log", "X-Update-Range", "append"),
 		}},
+		{"share/reports/_sources/ad/ledger", "share", []use{rebuild, retract, job}},
+		{"state/marks.json", "share", []use{run, starting}},
 		{"archive/-/index.json", "archive", []use{run, commandLine("archive"), commandLine("restore"), job}},
 		{"state/users.json", "state/users.json", []use{starting, commandLine("user remove alice"), commandLine("token add alice other")}},
 		{"state/webdav.db", "state/webdav.db", []use{starting}},
@@ -148,7 +194,7 @@ func TestNewerFormatsAreRefusedAndLeftAlone(t *testing.T) {
 	} {
 		t.Run(path.Base(path.Dir(c.newer))+" "+path.Base(c.newer), func(t *testing.T) {
 			t.Parallel()
-			s := copySample(t, firstSample)
+			s := copySample(t, newestSample)
 			s.makeNewer(c.newer)
 			before := s.files(c.untouched)
 			for _, use := range c.uses {
@@ -181,15 +227,15 @@ func TestNewerPackedLogIsNotReplaced(t *testing.T) {
 	}
 }
 
-var formatOne = regexp.MustCompile(`("format": ?|seqdav\.pack\.format\x01)1`)
+var formatNumber = regexp.MustCompile(`("format": ?|, format: |seqdav\.pack\.format\x01)[12]`)
 
-// makeNewer fails unless the file says that it has format 1, and makes that 9.
+// makeNewer fails unless the file says which format it has, and makes that 9.
 func (s *sample) makeNewer(name string) {
 	before := readText(s.t, s.path(name))
 	if path.Ext(name) == ".db" {
 		s.editDatabase("meta", func(format []byte) []byte { return bytes.ReplaceAll(format, []byte("1"), []byte("9")) })
 	} else {
-		s.write(name, formatOne.ReplaceAllString(before, "${1}9"))
+		s.write(name, formatNumber.ReplaceAllString(before, "${1}9"))
 	}
 	if readText(s.t, s.path(name)) == before {
 		s.t.Fatalf("%s has no format version", name)

@@ -16,7 +16,7 @@ import (
 )
 
 // Each folder in keptSamples was made by writeSample, and is never changed: every later seqdav must open it.
-const keptSamples, firstSample = "testdata/stored", "1"
+const keptSamples, firstSample, newestSample = "testdata/stored", "1", "2"
 
 const sampleConfig = `root: share
 state: state
@@ -77,10 +77,10 @@ func writeSample(t *testing.T) *sample {
 // isLockFile knows the empty files by which processes take turns.
 func isLockFile(entry fs.DirEntry) bool {
 	info, err := entry.Info()
-	return err == nil && info.Size() == 0 && strings.HasPrefix(entry.Name(), ".seqdav-")
+	return err == nil && info.Size() == 0 && strings.HasPrefix(entry.Name(), ".seqdav-") && entry.Name() != ".seqdav-share"
 }
 
-// writeReports leaves the hour 04 frozen, 05 without a retracted log, and 06 held.
+// writeReports leaves the hour 04 with no log, 05 without a retracted log, and 06 held.
 func (s *sample) writeReports() {
 	s.write("seqdav.yaml", strings.Replace(sampleConfig, ", country: text", "", 1))
 	s.write("share/customers.tsv", "id\tname\n1\tAcme\n2\tBolt\n")

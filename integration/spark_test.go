@@ -26,7 +26,7 @@ func TestSpark(t *testing.T) {
 		name string
 		test func(*testing.T, *sparkServer, *cluster)
 	}{
-		{"Demo", testDemoOnSpark}, {"Logs", testLogsOnSpark}, {"SQL", testSQLOnSpark}, {"Moves", testMovesBetweenEngines},
+		{"Demo", testDemoOnSpark}, {"Logs", testLogsOnSpark}, {"Rotation", testRotationOnSpark}, {"SQL", testSQLOnSpark}, {"Moves", testMovesBetweenEngines},
 		{"Table", testTableInSpark}, {"Large", testLargePartition}, {"Refusals", testRefusalsOfSpark}, {"TLS", testSparkOverTLS},
 		{"Stop", testStopOnSpark}, {"Death", testDeathOfSpark},
 	} {
@@ -101,8 +101,8 @@ func testDemoOnSpark(t *testing.T, spark *sparkServer, store *cluster) {
 	if w.run("hourly: 0 written, 24 unchanged"); spark.count("jobs") != before {
 		t.Error("Spark ran a job when nothing was stale")
 	}
-	// The gateway has parsed only the lookup, and the reports that its workbooks are made from.
-	if parsed, _ := filepath.Glob(filepath.Join(w.spark.config, "../state/cache/columns/rows/*.parquet")); len(parsed) == 0 || len(parsed) > 1+2*26 {
+	// The gateway has parsed only the reports that its workbooks are made from.
+	if parsed, _ := filepath.Glob(filepath.Join(w.spark.config, "../state/cache/columns/rows/*.parsed")); len(parsed) == 0 || len(parsed) > 2*26 {
 		t.Errorf("the gateway has parsed %d files", len(parsed))
 	}
 }
@@ -140,7 +140,37 @@ datasets:
 	whole := storetest.Seq(t, strings.Repeat(row, 100))
 	w.put("tsv/cut.log.seq", whole[:len(whole)-5])
 	w.put("tsv/nonsense.log", "a\nb\n"+row)
-	w.run("tsv/cut.log.seq is held out")
+	w.run("tsv/cut.log.seq is quarantined")
+}
+
+func testRotationOnSpark(t *testing.T, spark *sparkServer, store *cluster) {
+	w := newTwins(t, store, spark.engine(), hourlyCost)
+	each := func(method, name, body string, headers ...string) {
+		for _, s := range []*engineShare{w.duck, w.spark} {
+			if status, said, err := s.try(method, name, body, headers...); err != nil || status >= http.StatusMultipleChoices {
+				t.Fatalf("%s %s: %d, %v: %s", method, name, status, err, said)
+			}
+		}
+	}
+	w.put("logs/app.log", strings.TrimSuffix(costRows(1, 20), "0\n"))
+	w.run("20 rows")
+	w.put("logs/app.log.1.gz", storetest.Gzip(t, costRows(1, 25)))
+	w.put("logs/app.log", costRows(26, 40))
+	w.put("logs/old/copy.log", costRows(1, 25))
+	w.run("logs/old/copy.log is quarantined")
+	each(http.MethodDelete, "logs", "")
+	w.put("logs/late.log", costRows(3, 3))
+	w.run("41 rows")
+	if got, want := string(w.spark.get(t, "reports/hourly.txt")), "period\tcost\n2026-03-02 05:00:00\t410\n"; got != want {
+		t.Errorf("got %q", got)
+	}
+
+	// With the segments gone too, the sum still takes a late row.
+	w.configure(strings.Replace(hourlyCost, "time: ts", "time: ts, keep: 0s", 1))
+	w.run("0 written")
+	w.put("logs/later.log", costRows(4, 4))
+	w.run("1 written, 0 unchanged, 1 frozen")
+	w.wantSame(true, "hourly.txt")
 }
 
 func testSQLOnSpark(t *testing.T, spark *sparkServer, store *cluster) {

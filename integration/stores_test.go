@@ -46,7 +46,7 @@ func (r remote) runAll(t *testing.T) {
 	for name, test := range map[string]func(t *testing.T, location string, s fs.Store){
 		"Litmus":   func(t *testing.T, location string, _ fs.Store) { checkLitmus(t, serve(t, location)) },
 		"Pipeline": checkPipeline, "BigFileAndFolder": checkBigFileAndFolder, "TwoGateways": checkTwoGateways,
-		"AppendsRaceWithPack": checkAppendsRaceWithPack,
+		"AppendsRaceWithPack": checkAppendsRaceWithPack, "Ledger": checkLedger,
 	} {
 		t.Run(name, func(t *testing.T) {
 			location, s := r.folder(t)
