@@ -24,7 +24,7 @@ type publisher struct {
 // finish publishes a task's output, and sets its partition's state.
 func (p *publisher) finish(ctx context.Context, t *task, out engine.Output, err error) {
 	defer p.step()
-	method := engine.Method{Path: engine.Full}
+	method := engine.Method{Path: cmp.Or(out.Method.Path, engine.Full), Fallback: out.Method.Fallback}
 	if err == nil {
 		err = p.publish(ctx, t, out, &method)
 	}

@@ -85,7 +85,9 @@ func testDemoOnSpark(t *testing.T, spark *sparkServer, store *cluster) {
 		}
 	}
 	before := spark.count("jobs")
-	w.run("hourly: 24 written")
+	if fallbacks := w.run("hourly: 24 written"); fallbacks != nil {
+		t.Errorf("the fallbacks are %q", fallbacks)
+	}
 	if jobs := spark.count("jobs") - before; jobs > 2*24 {
 		t.Errorf("Spark ran %d jobs for 27 partitions", jobs)
 	}
@@ -198,7 +200,9 @@ func testSQLOnSpark(t *testing.T, spark *sparkServer, store *cluster) {
 	w := newTwins(t, store, spark.engine(), config)
 	w.put("kinds.csv", "kind,label\na,A\nz,Z\n")
 	w.put("a.log", strings.NewReplacer(" ", "\t", "|", "\n2026-03-02 0").Replace("|5:00 a 7 0.123456789|5:10 b 9 1|5:20  3 2|5:30 a 1 |6:00 b 6 3|6:10 c 2 3|7:00 a 1 1|7:30  2 1"))
-	w.run("q0: 3 written")
+	if fallbacks := w.run("q0: 3 written"); len(fallbacks) != 1 || strings.Contains(fallbacks[0], "reports/q0/") {
+		t.Errorf("the fallbacks are %q", fallbacks)
+	}
 	for i, sql := range queries {
 		w.wantSame(strings.Contains(sql, "order by"), fmt.Sprintf("q%d.txt", i))
 	}

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -148,13 +149,17 @@ func (w twins) put(name, content string) {
 	w.spark.put(name, content)
 }
 
-// run wants both engines to say the same, which has this in it.
-func (w twins) run(says string) {
+// run wants both engines to say the same, which has this in it. It returns what Spark says of its fallbacks.
+func (w twins) run(says string) (fallbacks []string) {
 	w.t.Helper()
 	want, wantOK := w.duck.run()
-	if got, ok := w.spark.run(); got != want || ok != wantOK || !strings.Contains(got, says) {
+	got, ok := w.spark.run()
+	slower := regexp.MustCompile(`.* took a slower way.*\n`)
+	fallbacks, got, want = slower.FindAllString(got, -1), slower.ReplaceAllString(got, ""), slower.ReplaceAllString(want, "")
+	if got != want || ok != wantOK || !strings.Contains(got, says) {
 		w.t.Fatalf("want %q. With DuckDB:\n%s\nWith Spark:\n%.5000s", says, want, got)
 	}
+	return fallbacks
 }
 
 // wantSame compares files under reports/, which must have rows.

@@ -2,11 +2,14 @@ package server_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/seqdav/seqdav/fs"
 )
 
 const appendHeader = "X-Update-Range: append"
@@ -171,4 +174,49 @@ func TestParquetLogIsNotReplaced(t *testing.T) {
 	r.want(409, "PUT /logs/a.parquet", "PAR1\x15 other rows PAR1")
 	r.want(409, "PUT /logs/a.parquet", "")
 	r.wantText("/logs/a.parquet", stored)
+}
+
+// minutes are rows of the rig's source.
+func minutes(first, last, n int) (text string) {
+	for minute := first; minute <= last; minute++ {
+		text += fmt.Sprintf("2026-03-02 05:%02d:00\t%d\n", minute, n)
+	}
+	return text
+}
+
+func TestNameOfALogIsUsedAgain(t *testing.T) {
+	r := newRig(t)
+	wantTexts := func(want ...string) {
+		t.Helper()
+		var got []string
+		check(t, fs.Walk(t.Context(), r.stored, "logs/*", nil, func(file fs.Info) error {
+			text, err := fs.ReadFile(t.Context(), r.stored, file.Name)
+			got = append(got, string(text))
+			return err
+		}))
+		if !slices.Equal(got, want) {
+			t.Fatalf("the logs are %q", got)
+		}
+	}
+	r.put("logs/a.log", minutes(1, 12, 1))
+	for _, edit := range []string{"", minutes(1, 12, 2), minutes(2, 40, 1), minutes(1, 1, 2) + minutes(2, 40, 1)} {
+		r.want(409, "PUT /logs/a.log", edit)
+	}
+	r.want(204, "PUT /logs/a.log", minutes(13, 14, 1))
+	wantTexts(minutes(13, 14, 1), minutes(1, 12, 1))
+
+	// Once the old one is there under another name, it need not be kept twice.
+	r.want(201, "PUT /logs/a.log.1", minutes(13, 15, 1))
+	r.want(204, "PUT /logs/a.log", minutes(13, 14, 2))
+	wantTexts(minutes(13, 14, 2), minutes(1, 12, 1), minutes(13, 15, 1))
+	r.want(201, "PUT /logs/a.log.gz", gzip(t, minutes(13, 14, 3)))
+}
+
+func TestAppendNeverMakesOneBadRowOfTwo(t *testing.T) {
+	r := newRig(t)
+	r.put("logs/a.log", "n\tts\n1\t2026-03-02 05:00:00")
+	for _, piece := range []string{"2\t2026-03-02", " 05:01:00", "\n", "3\t2026-03-02 05:02:00", "4\t2026-03-02 05:03:00\n"} {
+		r.want(204, "PATCH /logs/a.log", piece, appendHeader)
+	}
+	r.wantText("/logs/a.log", "n\tts\n1\t2026-03-02 05:00:00\n2\t2026-03-02 05:01:00\n3\t2026-03-02 05:02:00\n4\t2026-03-02 05:03:00\n")
 }

@@ -123,6 +123,7 @@ func onlyDrops(ctx context.Context, name string) bool {
 var errShrinks = refuse(http.StatusForbidden, "you may only add files here, and grow them: the new content must begin with all that is there")
 
 // checkDrop refuses a new file, stored as upload, unless it keeps all text that is served under its name.
+// A new log does, since the old one is moved aside.
 // It gives one answer for all that it refuses, or a caller could read a file by guessing at its start.
 func (s *Server) checkDrop(ctx context.Context, upload, name string) error {
 	text, _ := view.TextName(name)
@@ -136,8 +137,16 @@ func (s *Server) checkDrop(ctx context.Context, upload, name string) error {
 		if err != nil {
 			return err
 		}
-		if relation != view.NoOldText && relation != view.Repeats && relation != view.Extends {
-			return errShrinks
+		switch isOther := relation == view.Differs || relation == view.Shorter; {
+		case isOther && s.Logs.IsLog(old):
+			if _, err = s.checkNewLog(ctx, old, upload, name); StatusOf(err) == http.StatusConflict {
+				err = errShrinks
+			}
+		case isOther || relation == view.Unreadable:
+			err = errShrinks
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

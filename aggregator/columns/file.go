@@ -47,7 +47,7 @@ func ReadRows(ctx context.Context, f File, stored fs.File, use func(*parse.Row) 
 			return err
 		}
 		if string(head) == parse.ParquetMagic || f.Format.Syntax == parse.Parquet {
-			return f.Format.ReadParquet(f.Name, stored, stored.Info().Size, func(row *parse.Row) error { return cmp.Or(ctx.Err(), use(row)) })
+			return parse.ReadParquet(f.Format, f.Name, stored, stored.Info().Size, func(row *parse.Row) error { return cmp.Or(ctx.Err(), use(row)) })
 		}
 	}
 	return view.ReadText(ctx, f.Name, stored, f.Layout, func(text io.Reader) error { return f.Format.Read(f.Name, text, use) })

@@ -87,6 +87,7 @@ type Output struct {
 
 	Columns []table.Column // without the period, which each row in Parts begins with
 	Parts   []catalog.StagedPart
+	Method  Method // of the Parts
 }
 
 // A Method says how a result was computed.

@@ -54,7 +54,7 @@ func (u Uploads) IsNewLog(ctx context.Context, old, upload, name string, oldStay
 	}
 	now, rows, err := u.hash(ctx, upload, reader.Request{File: f, After: before.Newest})
 	switch {
-	case err != nil || before.Fault != "" || now.Fault != "" || now.IsMostlyBad():
+	case err != nil || before.Fault != "" || now.Fault != "" || before.IsMostlyBad() || now.IsMostlyBad():
 		return false, err
 	case now.Rows == 0:
 		return oldStays, nil

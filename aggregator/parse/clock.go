@@ -40,9 +40,9 @@ type clock struct {
 	}
 }
 
-func (f *Format) newClock() *clock {
-	declared, _ := timeLayout(f.TimeFormat) // checked with the config
-	return &clock{zone: f.Zone, declared: declared, isEpoch: f.TimeFormat == epochFormat}
+func newClock(d Dialect, zone *time.Location) *clock {
+	declared, _ := timeLayout(d.TimeFormat) // checked with the config
+	return &clock{zone: zone, declared: declared, isEpoch: d.TimeFormat == epochFormat}
 }
 
 func (c *clock) convert(v *Value, field []byte) error {

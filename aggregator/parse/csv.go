@@ -16,7 +16,7 @@ const csvSample = 64 << 10
 // Excel takes this for the separator if it is the first line.
 var separatorLine = regexp.MustCompile(`^\x{feff}?"?sep=([,;|\t])"?\r?\n`)
 
-func (f *Format) csvRecords(r io.Reader, from Position) (_ records, end *Position) {
+func csvRecords(f *Format, r io.Reader, from Position) (_ records, end *Position) {
 	if from.Offset == 0 {
 		var sample []byte
 		sample, r = readSample(r)
@@ -24,7 +24,7 @@ func (f *Format) csvRecords(r io.Reader, from Position) (_ records, end *Positio
 			from.Separator, from.Offset, from.Line = match[1][0], int64(len(match[0])), 1
 			_, _ = io.CopyN(io.Discard, r, from.Offset) // from the sample
 		} else {
-			from.Separator = f.chooseSeparator(sample)
+			from.Separator = chooseSeparator(f, sample)
 		}
 		from.Spaced = isSpaced(sample[from.Offset:], from.Separator)
 	}
@@ -41,22 +41,22 @@ func readSample(r io.Reader) ([]byte, io.Reader) {
 	return sample, io.MultiReader(bytes.NewReader(sample), r)
 }
 
-func (f *Format) chooseSeparator(sample []byte) byte {
+func chooseSeparator(f *Format, sample []byte) byte {
 	if f.Separator != "" {
 		return f.Separator[0]
 	}
 	best, most := byte(','), 0
 	for _, separator := range []byte(",;\t") {
-		if fit := f.fit(sample, separator); fit > most {
+		if fit := separatorFit(f, sample, separator); fit > most {
 			best, most = separator, fit
 		}
 	}
 	return best
 }
 
-// fit says how well a separator suits the start of a file: by the fields of a
+// separatorFit says how well a separator suits the start of a file: by the fields of a
 // lookup's header, and by the good rows of a log.
-func (f *Format) fit(sample []byte, separator byte) (fit int) {
+func separatorFit(f *Format, sample []byte, separator byte) (fit int) {
 	records := quotedRecords(newLines(bytes.NewReader(sample), Position{Separator: separator, Spaced: isSpaced(sample, separator)}))
 	if f.Kind == Lookup {
 		for rec, err := range records {

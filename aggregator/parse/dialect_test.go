@@ -21,7 +21,7 @@ func TestTimes(t *testing.T) {
 		{"yyyy-dd-MM'T'HH:mm:ss", "2026-02-03T05:00:01|2026-02-03T05:00:02", "05:00:01|05:00:02"},
 		{"", "2026-03-02T05:00:01Z|2026-03-02T05:00:02.1234567Z|2026-03-02T05:00:03|2026-03-02T05:00:60|2026-03-02T05:00:04.", "06:00:01|06:00:02.123456|05:00:03|is not|is not"},
 	} {
-		clock := (&Format{Zone: berlin, Dialect: Dialect{TimeFormat: c.format}}).newClock()
+		clock := newClock(Dialect{TimeFormat: c.format}, berlin)
 		for i, field := range strings.Split(c.fields, "|") {
 			var v Value
 			err, want := clock.convert(&v, []byte(field)), strings.Split(c.want, "|")[i]

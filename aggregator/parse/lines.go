@@ -82,6 +82,9 @@ func (l *lines) split(data []byte, atEOF bool) (advance int, line []byte, _ erro
 	for advance < len(data) && data[advance] == 0 {
 		advance++
 	}
+	if l.end.Offset == l.offset {
+		l.end.Offset += int64(advance) // there can be gigabytes of them, and they are no part of an unfinished row
+	}
 	rest := data[advance:]
 	length := bytes.IndexByte(rest, '\n')
 	switch toBreak := l.toBreak(advance); {

@@ -16,7 +16,7 @@ const ParquetMagic = "PAR1"
 
 // ReadParquet is Read for a Parquet file. Its values are turned into text
 // first, so that they are held to the same rules as any others.
-func (f *Format) ReadParquet(name string, stored io.ReaderAt, size int64, use func(*Row) error) (err error) {
+func ReadParquet(f *Format, name string, stored io.ReaderAt, size int64, use func(*Row) error) (err error) {
 	source, rec := &watchedReader{ReaderAt: stored}, new(record)
 	blame := func(cause error) error {
 		if source.err != nil {

@@ -24,7 +24,7 @@ func FuzzParquet(f *testing.F) {
 	f.Add("PAR1\x29\xfc\xff\xff\xff\xff\x07\x07\x00\x00\x00PAR1") // a schema of two billion fields
 	f.Fuzz(func(t *testing.T, content string) {
 		var sum int64
-		err := logFormat(Parquet).ReadParquet("", bytes.NewReader([]byte(content)), int64(len(content)), func(row *Row) error {
+		err := ReadParquet(logFormat(Parquet), "", bytes.NewReader([]byte(content)), int64(len(content)), func(row *Row) error {
 			if row.Fault == nil && !row.Values[2].Null {
 				sum += row.Values[2].Int
 			}

@@ -58,7 +58,7 @@ func (f *Format) Resume(name string, text io.Reader, from Position, use func(*Ro
 			return from, err
 		}
 	}
-	records, end := f.records(text, from)
+	records, end := splitRecords(f, text, from)
 	err := p.read(records, use)
 	end.Header = p.header
 	return *end, err
@@ -88,7 +88,7 @@ func (f *Format) NeedsBreak(name string, at Position, last, appended []byte) boo
 
 // Header returns the fields of a file's first line.
 func (f *Format) Header(file io.Reader) ([]string, error) {
-	records, _ := f.records(f.Decode(file), Position{})
+	records, _ := splitRecords(f, f.Decode(file), Position{})
 	for rec, err := range records {
 		if err != nil {
 			return nil, err
@@ -116,7 +116,7 @@ func newParser(f *Format, name string) *parser {
 		p.null = `\N`
 	}
 	for i, column := range f.Columns {
-		p.converters, p.isText = append(p.converters, f.converter(column.Type)), append(p.isText, column.Type == table.Text)
+		p.converters, p.isText = append(p.converters, newConverter(f, column.Type)), append(p.isText, column.Type == table.Text)
 		if column.Name == f.Time {
 			p.timeIndex = i
 		}

@@ -8,6 +8,8 @@ import (
 	"io"
 	"iter"
 	"strings"
+
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 // A record is a row that has been split but not converted. It is valid until the next.
@@ -22,15 +24,15 @@ type record struct {
 // records yields the rows that are not empty. An error ends them.
 type records = iter.Seq2[*record, error]
 
-// records takes UTF-8 that begins at from. Once all have been yielded, end is where to go on.
-func (f *Format) records(text io.Reader, from Position) (_ records, end *Position) {
+// splitRecords takes UTF-8 that begins at from. Once all have been yielded, end is where to go on.
+func splitRecords(f *Format, text io.Reader, from Position) (_ records, end *Position) {
 	if f.Syntax == CSV {
-		return f.csvRecords(text, from)
+		return csvRecords(f, text, from)
 	}
 	split := splitAt(cmp.Or(f.Separator, "\t")[0])
 	switch f.Syntax {
 	case JSONL:
-		split = f.splitJSON
+		split = func(rec *record) { splitJSON(f.Columns, rec) }
 	case Hive:
 		split = splitAt(cmp.Or(f.Separator, "\x01")[0])
 	}
@@ -74,13 +76,13 @@ func splitAt(separator byte) func(*record) {
 }
 
 // splitJSON gives one field for each column. A key that is missing is NULL.
-func (f *Format) splitJSON(rec *record) {
+func splitJSON(columns []table.Column, rec *record) {
 	var object map[string]json.RawMessage
 	if err := json.Unmarshal(rec.text, &object); err != nil || object == nil {
 		rec.fault = errors.New("not a JSON object")
 		return
 	}
-	for _, column := range f.Columns {
+	for _, column := range columns {
 		value := member(object, column.Name)
 		var text string
 		if json.Unmarshal(value, &text) == nil { // a string, or null

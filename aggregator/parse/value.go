@@ -29,21 +29,21 @@ type Value struct {
 // A converter sets v from a field that is not empty.
 type converter func(v *Value, field []byte) error
 
-func (f *Format) converter(columnType string) converter {
+func newConverter(f *Format, columnType string) converter {
 	switch columnType {
 	case table.Timestamp:
-		return f.newClock().convert
+		return newClock(f.Dialect, f.Zone).convert
 	case table.Date:
-		return f.newClock().convertDate
+		return newClock(f.Dialect, f.Zone).convertDate
 	case table.Int:
-		return f.withMark(convertInt)
+		return withMark(f.DecimalMark, convertInt)
 	case table.Float:
 		if f.Kind == Report {
 			return convertAnyFloat
 		}
-		return f.withMark(convertFloat)
+		return withMark(f.DecimalMark, convertFloat)
 	case table.Decimal:
-		return f.withMark(convertDecimal)
+		return withMark(f.DecimalMark, convertDecimal)
 	case table.Bool:
 		return convertBool
 	}
@@ -51,8 +51,8 @@ func (f *Format) converter(columnType string) converter {
 }
 
 // withMark refuses a point where the mark is a comma, since it would group thousands.
-func (f *Format) withMark(convert converter) converter {
-	if f.DecimalMark != "," {
+func withMark(mark string, convert converter) converter {
+	if mark != "," {
 		return func(v *Value, field []byte) error {
 			err := convert(v, field)
 			if err != nil && bytes.Contains(field, []byte(",")) {

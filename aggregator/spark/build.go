@@ -85,7 +85,8 @@ type build struct {
 	columns []table.Column
 	kinds   []string
 	ordering
-	splits int
+	splits   int
+	fallback string
 }
 
 func (b *build) input() *input { return b.all.of(b.periods[0]) }
@@ -111,6 +112,7 @@ func (b *build) run(ctx context.Context, failure error) {
 			b.fail(sound, err)
 			return
 		}
+		b.fallback = "it could not be built in one pass with the dataset's other partitions"
 	}
 	for some := range slices.Chunk(sound, mostBranches) {
 		b.computeApart(ctx, some)
@@ -213,7 +215,7 @@ func (b *build) compute(ctx context.Context, partitions []int, rows string) erro
 		parts[r.Group] = append(parts[r.Group], *r.Part)
 	}
 	_ = fs.InParallel(ctx, callsAtOnce, len(partitions), func(i int) error { // as in Build
-		b.done[partitions[i]](engine.Output{Columns: b.columns, Parts: parts[partitions[i]]}, nil)
+		b.done[partitions[i]](engine.Output{Columns: b.columns, Parts: parts[partitions[i]], Method: engine.Method{Path: engine.Full, Fallback: b.fallback}}, nil)
 		return nil
 	})
 	return nil

@@ -70,8 +70,11 @@ func openShare(ctx context.Context, c config.Config, withCache bool) (_ *share, 
 		}
 		s.keeper.Archive, s.closers = archive, append(s.closers, archive)
 	}
-	s.aggregator, err = s.newAggregator()
-	return s, err
+	if s.aggregator, err = s.newAggregator(); err != nil {
+		return nil, err
+	}
+	s.keeper.IsLog = s.aggregator.Uploads().IsLog
+	return s, nil
 }
 
 func (s *share) close() {

@@ -19,6 +19,9 @@ import (
 // ErrNotText refuses a file that there is no sense in packing.
 var ErrNotText = errors.New("it is compressed already, a link, or part of a job's output")
 
+// ErrOtherText refuses a file whose .seq is there already, and would lose text.
+var ErrOtherText = errors.New("has text that it lacks or that cannot be read")
+
 // File makes name.seq, checks it, and only then removes name. If name changes
 // meanwhile it returns fs.ErrChanged, and name stays and is what is served.
 func File(ctx context.Context, s fs.Store, name, codec string) error {
@@ -54,7 +57,7 @@ func file(ctx context.Context, s fs.Store, name, codec string) error {
 		return cmp.Or(err, ErrNotText)
 	}
 	if old, err := view.Compare(ctx, s, view.Text{Stored: packed}, view.Text{Stored: name}); err != nil || old > view.Extends {
-		return cmp.Or(err, fmt.Errorf("%s is there, and has text that it lacks or that cannot be read", packed))
+		return cmp.Or(err, fmt.Errorf("%s is there, and %w", packed, ErrOtherText))
 	}
 
 	temp := fs.TempName(name)

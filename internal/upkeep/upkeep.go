@@ -9,19 +9,23 @@ import (
 	"time"
 
 	"github.com/seqdav/seqdav/aggregator"
+	"github.com/seqdav/seqdav/codecs"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/archive"
 	"github.com/seqdav/seqdav/fs/catalog"
 	"github.com/seqdav/seqdav/fs/pack"
+	"github.com/seqdav/seqdav/fs/rotation"
 	"github.com/seqdav/seqdav/fs/rules"
 	"github.com/seqdav/seqdav/fs/view"
 )
 
 // A Keeper looks after one share.
 type Keeper struct {
-	Stored   fs.Store
-	Archive  fs.Store // nil if there is none
-	Rules    rules.List
+	Stored  fs.Store
+	Archive fs.Store // nil if there is none
+	Rules   rules.List
+	// IsLog, if set, reports whether a stored name belongs to a source.
+	IsLog    func(name string) bool
 	Codec    string
 	StateDir string
 	// Progress, if set, is told how much of each step is done.
@@ -108,6 +112,12 @@ func (k *Keeper) pack(ctx context.Context) (int, error) {
 			return false, nil
 		}
 		err := pack.File(ctx, k.Stored, file.Name, k.Codec)
+		// The name has been used again since it was packed, and both logs are to stay.
+		if packed := file.Name + codecs.SeqSuffix; errors.Is(err, pack.ErrOtherText) && k.IsLog != nil && k.IsLog(file.Name) {
+			if err = k.Stored.Rename(ctx, packed, rotation.Aside(packed, time.Now())); err == nil {
+				err = pack.File(ctx, k.Stored, file.Name, k.Codec)
+			}
+		}
 		if errors.Is(err, pack.ErrNotText) {
 			return false, nil
 		}

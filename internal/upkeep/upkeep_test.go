@@ -144,6 +144,14 @@ func TestOldFilesArePacked(t *testing.T) {
 		t.Errorf("got %+v, %v", done, err)
 	}
 	wantNames(t, k.Stored, "logs", "new", "old.gz", "old.seq")
+
+	k.IsLog = func(string) bool { return true }
+	put(t, k.Stored, "logs/old", "another row\n")
+	check(t, k.Stored.SetModTime(t.Context(), "logs/old", time.Now().AddDate(0, 0, -8)))
+	done, err := k.Tidy(t.Context(), nil)
+	if logs, _ := k.Stored.List(t.Context(), "logs"); err != nil || done.Packed != 1 || len(logs) != 4 || !strings.HasPrefix(logs[1].Name, "old-2") {
+		t.Errorf("got %+v, %v, with %v", done, err, logs)
+	}
 }
 
 func TestUsersStayPrivateThroughTheArchive(t *testing.T) {
