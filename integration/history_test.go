@@ -108,7 +108,7 @@ func (h *history) report(dataset string) map[string][]string {
 // known changes once a run has made known anything that it has found.
 func (h *history) known() string {
 	ledger, _ := os.ReadFile(filepath.Join(h.root, "reports/_sources/ad/ledger"))
-	return fmt.Sprint(ledger, h.lines("hourly/_partitions.tsv"), h.lines("weekly/_partitions.tsv"))
+	return fmt.Sprint(string(ledger), h.lines("hourly/_partitions.tsv"), h.lines("weekly/_partitions.tsv"))
 }
 
 // checkReports is told if the run came to its end and, if not, whether it had made known what it had found.

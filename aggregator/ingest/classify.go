@@ -194,8 +194,9 @@ func conflictWith(f suspect, o overlap) conflict {
 		sharesRun = f.rows[0] == o.First && int64(len(f.rows)) < o.Rows && (o.family || isLong) || isLong && !o.isYoung() && slices.Contains(f.rows, o.Last)
 	}
 	sharesMost := o.distinct > 1 && 2*int64(o.shared) > o.Rows
+	wasRotated := o.copied && f.isLater
 	switch {
-	case o.hadName && (sharesRun || sharesMost && !(o.copied && f.isLater) || !o.copied && !f.isLater):
+	case o.hadName && (sharesRun || sharesMost && !wasRotated || !o.copied && !f.isLater):
 		return edited
 	case o.family && sharesRun:
 		return overlaps

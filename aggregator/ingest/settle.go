@@ -36,7 +36,7 @@ func (c *scan) settle(ctx context.Context, l *look) error {
 		c.quarantine(l, ledger.Quarantine{Cause: cause, Example: l.FirstBad, Against: []int64{begun.ID}, Replaceable: true})
 	case begun != nil && l.Resumed:
 		return c.settleGrowth(ctx, l, begun)
-	case begun != nil && (l.Cursor.Size == begun.Cursor.Size || l.Candidates[0].Version == l.Result.Version): // it has only been read again
+	case begun != nil && (l.Cursor.Size == begun.Cursor.Size || l.Candidates[0].Version == l.Version): // it has only been read again
 		c.replace(l, []*ledger.Log{begun})
 	case l.Rows == 0 && l.Bad == 0:
 		c.record(l, l.holder, 0)
@@ -214,7 +214,7 @@ func (c *scan) stamped(content ledger.Content, sequence int64) ledger.Content {
 func (c *scan) record(l *look, log *ledger.Log, rows int64) { c.putFile(l, log, rows, nil) }
 
 func (c *scan) putFile(l *look, log *ledger.Log, rows int64, q *ledger.Quarantine) {
-	file := ledger.File{Name: l.Name, Version: l.Result.Version, Size: l.Result.Size, Format: l.format, Rows: rows, Sampled: l.Sampled && q == nil, Quarantine: q}
+	file := ledger.File{Name: l.Name, Version: l.Version, Size: l.Size, Format: l.format, Rows: rows, Sampled: l.Sampled && q == nil, Quarantine: q}
 	if log != nil {
 		file.Log = log.ID
 	}

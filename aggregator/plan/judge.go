@@ -174,7 +174,8 @@ func (j *judge) judge(p *Partition) {
 		j.plan.Vouched = append(j.plan.Vouched, built.Input)
 	}
 	if hasChanged {
-		if loss, waiting := j.findLoss(p); loss != "" && !(j.rebuilds(p) && j.Request.AcceptLoss) {
+		acceptsLoss := j.Request.AcceptLoss && j.rebuilds(p)
+		if loss, waiting := j.findLoss(p); loss != "" && !acceptsLoss {
 			j.freeze(p, loss, cmp.Or(waiting, p.Damage))
 			p.Status.LedgerBehind = j.isLedgerBehind(p)
 			return

@@ -400,7 +400,7 @@ components:
             properties:
               name: {type: string}
               type: {type: string, enum: [timestamp, date, text, int, float, decimal, bool]}
-        warnings: {type: array, items: {type: string}, description: "Up to ten of the logs that are held out, and so not counted"}
+        warnings: {type: array, items: {type: string}, description: "Up to ten of the logs that are quarantined, and so not counted"}
         rows:
           type: array
           description: Each value is written as in a report, so that no digit is lost. What comes before the rows, each row, and the end are on lines of their own.

@@ -41,7 +41,7 @@ func (c *counter) add(row *parse.Row) error {
 		return c.reject(row)
 	}
 	text, hash := Hashes(row)
-	segment, position, err := c.Output.Rows(row, hash)
+	segment, position, err := c.Rows(row, hash)
 	if c.Content.Rows++; c.Content.Rows == 1 {
 		c.First = hash
 	}

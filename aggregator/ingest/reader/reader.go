@@ -179,7 +179,7 @@ func skipTo(text io.Reader, offset int64, log ledger.Cursor, isChecked bool) ([]
 	if err == nil {
 		_, err = io.ReadFull(io.TeeReader(text, hash), tail)
 	}
-	if err == io.EOF || err == io.ErrUnexpectedEOF || err == nil && !isChecked && hash.Sum32() != log.CRC32C {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || err == nil && !isChecked && hash.Sum32() != log.CRC32C {
 		err = errOtherLog
 	}
 	return tail, err
