@@ -120,7 +120,7 @@ func TestPageUploads(t *testing.T) {
 	b.await("the bar has filled", `bar.position === 1`)
 	upload("other\n")
 	b.press("Replace")
-	b.see(".wrong", "only grow")
+	b.see(".wrong", "is a log, and the new text neither begins with all that is there")
 	upload(text + text)
 	b.press("Replace")
 	b.see("tbody", "4.40 MB")

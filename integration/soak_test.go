@@ -196,7 +196,7 @@ func (s *soak) leaks() error {
 }
 
 var (
-	keptInState = regexp.MustCompile(`^/(webdav\.db|(audit|log)/\w+\.log.*|jobs/[\w-]+\.json|cache/.*(summaries|described|\.parquet|\.parsed|\.lock)|cache/(index|text|columns/partitions)/.*)$`)
+	keptInState = regexp.MustCompile(`^/(webdav\.db|marks\.json|(audit|log)/\w+\.log.*|jobs/[\w-]+\.json|cache/.*(summaries|described|\.parquet|\.parsed|\.lock)|cache/(index|text|columns/partitions)/.*)$`)
 	revision    = regexp.MustCompile(`/r\d{6}$`)
 )
 
