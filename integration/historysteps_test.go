@@ -68,7 +68,8 @@ func (h *history) newName() string {
 
 func (h *history) rotatedName(log *modelLog) string {
 	h.names++
-	return fmt.Sprint(log.name, ".", h.names)
+	stem, _, _ := strings.Cut(log.name, ".") // four numbers in a row would be a host's address
+	return fmt.Sprint(stem, ".log.", h.names)
 }
 
 func (h *history) upload(name string) {

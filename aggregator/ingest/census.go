@@ -114,11 +114,16 @@ func (c *census) anchors(more []uint64) []uint64 {
 }
 
 // having returns the logs that have any of some anchors, oldest first.
-func (c *census) having(anchors ...uint64) (logs []*ledger.Log) {
+func (c *census) having(anchors ...uint64) []*ledger.Log {
 	var ids []int64
 	for _, anchor := range anchors {
 		ids = append(append(ids, c.byAnchor[anchor]), c.others[anchor]...)
 	}
+	return c.logs(ids)
+}
+
+// logs returns those of some that have not been merged away, oldest first.
+func (c *census) logs(ids []int64) (logs []*ledger.Log) {
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
 		if log := c.ledger.Logs.Get(id); log != nil {

@@ -51,6 +51,8 @@ type overlap struct {
 	prefix           int      // how many rows both begin with
 	inOrder          []uint64 // the log's finished rows, if the suspect has them in a row
 	shared, distinct int
+	// isSubset is set if one has all rows of the other, and rows repeat too seldom for that to be chance.
+	isSubset bool
 }
 
 func (o overlap) isOwn() bool   { return o.grew || o.hadName && !o.present && o.isBegun() }
@@ -121,7 +123,9 @@ func measure(f suspect, rows *pool, rivals []rival) (all []overlap) {
 			}
 		}
 		o.prefix = commonPrefix(f.rows, o.rows)
-		o.shared, o.distinct = rows.shared(o.rows)
+		var kinds int
+		o.shared, o.distinct, kinds = rows.shared(o.rows)
+		o.isSubset = o.shared == min(len(f.rows), len(o.rows)) && 10*(len(rows.rows)+kinds) > 9*(len(f.rows)+len(o.rows))
 		all = append(all, o)
 	}
 	slices.SortStableFunc(all, func(a, b overlap) int { return cmp.Compare(b.Rows, a.Rows) })
@@ -188,22 +192,22 @@ func claim(f suspect, rows *pool, own overlap, all []overlap) (joined, repeated 
 
 // conflictWith takes a log that the file does not replace. It returns zero if both count.
 func conflictWith(f suspect, o overlap) conflict {
-	sharesRun := o.distinct >= significant && shareRun(f.rows, o.rows)
+	echoes := o.distinct >= significant && (o.isSubset || shareRun(f.rows, o.rows))
 	if o.rows == nil { // all that is known is how the log begins and ends
 		isLong := different(f.rows) == significant
-		sharesRun = f.rows[0] == o.First && int64(len(f.rows)) < o.Rows && (o.family || isLong) || isLong && !o.isYoung() && slices.Contains(f.rows, o.Last)
+		echoes = f.rows[0] == o.First && int64(len(f.rows)) < o.Rows && (o.family || isLong) || isLong && !o.isYoung() && slices.Contains(f.rows, o.Last)
 	}
 	sharesMost := o.distinct > 1 && 2*int64(o.shared) > o.Rows
 	wasRotated := o.copied && f.isLater
 	switch {
-	case o.hadName && (sharesRun || sharesMost && !wasRotated || !o.copied && !f.isLater):
+	case o.hadName && (echoes || sharesMost && !wasRotated || !o.copied && !f.isLater):
 		return edited
-	case o.family && sharesRun:
+	case o.family && echoes:
 		return overlaps
 	case f.countCopies:
-	case o.present && sharesRun:
+	case o.present && echoes:
 		return repeats
-	case !o.present && !f.wasRenamed && (sharesRun || o.distinct >= significant && int64(o.shared) == o.Rows):
+	case !o.present && !f.wasRenamed && (echoes || o.distinct >= significant && int64(o.shared) == o.Rows):
 		return overlaps
 	}
 	return 0

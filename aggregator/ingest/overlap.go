@@ -55,14 +55,15 @@ func eachDistinct(rows []uint64, visit func(row uint64, count int32)) {
 	}
 }
 
-// shared counts the rows that a log has too, and the different ones among them.
-func (p *pool) shared(log []uint64) (rows, distinct int) {
+// shared counts the rows that a log has too, the different ones among them, and the different ones of the log.
+func (p *pool) shared(log []uint64) (rows, distinct, kinds int) {
 	eachDistinct(log, func(row uint64, count int32) {
+		kinds++
 		if at, found := slices.BinarySearch(p.rows, row); found {
 			rows, distinct = rows+int(min(count, p.count[at])), distinct+1
 		}
 	})
-	return rows, distinct
+	return rows, distinct, kinds
 }
 
 // claim takes all of a log's rows, or else none.

@@ -48,9 +48,10 @@ type scan struct {
 type look struct {
 	reader.Request
 	reader.Result
-	info   fs.Info
-	format int
-	holder *ledger.Log // the one that had its name
+	info    fs.Info
+	format  int
+	holder  *ledger.Log // the one that had its name
+	origins []int64     // the logs that have its first row
 }
 
 // Scan brings the ledger up to date with the files. After an error, the Source must not be committed.
@@ -254,9 +255,15 @@ func (c *scan) settleAll(ctx context.Context, looks []*look) (moved, _ error) {
 		}
 		return moved, nil
 	}
+	origins, err := findOrigins(ctx, c.segments, read)
+	if hasMoved(err) {
+		return err, nil
+	} else if err != nil {
+		return nil, err
+	}
 	slices.SortStableFunc(read, compareLooks)
 	for _, l := range read {
-		if l.Log == 0 && moved != nil {
+		if l.origins = origins[l.First]; l.Log == 0 && moved != nil {
 			break // it may be the one that has moved
 		}
 		if err := c.settle(ctx, l); hasMoved(err) {

@@ -115,7 +115,7 @@ func (c *scan) hasOnlyGrown(ctx context.Context, l *look, log *ledger.Log) (bool
 func (c *scan) settleRows(ctx context.Context, l *look, begun *ledger.Log) (err error) {
 	var v verdict
 	if l.Rows > 0 {
-		if v, err = c.classify(ctx, l, l.Content, slices.Concat(c.census.having(l.Hits...), c.census.mayHold(l.Content)), begun, l.holder); err != nil {
+		if v, err = c.classify(ctx, l, l.Content, slices.Concat(c.census.having(l.Hits...), c.census.logs(l.origins), c.census.mayHold(l.Content)), begun, l.holder); err != nil {
 			return err
 		}
 	}
