@@ -47,8 +47,8 @@ func refresh(ctx context.Context, w *workspace, sc scope, amend amendment) (Resu
 
 	// The states come before the ledger, which comes before any revision that is built from it.
 	err = announce(ctx, w, all)
-	if err == nil && !commit(ctx, f, all) {
-		all = f.planAll(ctx)
+	if err == nil && commit(ctx, f, all) != nil {
+		all = f.planAll(ctx) // which gives the failure to the datasets of that source
 	}
 	anyNew := false
 	if err == nil {
@@ -104,9 +104,8 @@ func readExpired(ctx context.Context, f *facts, all plans) (wereAny bool) {
 	return wereAny
 }
 
-// commit reports whether all ledgers have been stored.
-func commit(ctx context.Context, f *facts, all plans) (ok bool) {
-	ok = true
+// commit stores the ledgers. A source keeps its own failure too.
+func commit(ctx context.Context, f *facts, all plans) (failures error) {
 	for s, opened := range f.sources {
 		if opened.err != nil {
 			continue
@@ -118,10 +117,10 @@ func commit(ctx context.Context, f *facts, all plans) (ok bool) {
 		}
 		if err := opened.Commit(ctx); err != nil {
 			opened.update(s.Name, err)
-			ok = false
+			failures = errors.Join(failures, err)
 		}
 	}
-	return ok
+	return failures
 }
 
 // buildAll builds one stage after another. Each is planned again if what it is built from has changed.

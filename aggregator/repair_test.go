@@ -4,8 +4,10 @@ package aggregator_test
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/seqdav/seqdav/aggregator"
@@ -109,6 +111,31 @@ func TestRetractALaterLogOfTheSameName(t *testing.T) {
 		r.remove("logs/app.log")
 		check(t, r.retract("logs/app.log"))
 		r.want("daily.txt", dailyHeader+"02 00:00 Acme 1|")
+	}
+}
+
+func TestRetractThatFailsAtAnyStepCanBeRepeated(t *testing.T) {
+	for name, unseen := range map[string]string{
+		"moved": "mv b.log bad.log", "joined": "put bad.log 21-60; rm b.log; rm c.log; put d.log 61-80", "by the name of a copy": "mv b.log bad.log.1; run; put bad.log 21-30",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for step, finished := int64(1), false; !finished; step++ {
+				r := newRig(t, totals)
+				r.play("put a.log 1-20; put b.log 21-40; put c.log 41-60; run; " + unseen)
+				var operations atomic.Int64
+				r.fault = func(op, _ string) error {
+					if isWrite := op == "create" || op == "rename" || op == "remove"; isWrite && operations.Add(1) >= step {
+						return errors.New("the store is down")
+					}
+					return nil
+				}
+				_ = r.retract("logs/bad.log")
+				finished, r.fault = operations.Load() < step, nil
+				check(t, r.retract("logs/bad.log"))
+				r.want("total.txt", "period cost|01 00:00 40|")
+			}
+		})
 	}
 }
 

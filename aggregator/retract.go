@@ -53,6 +53,14 @@ func (r *removal) apply(ctx context.Context, f *facts) error {
 	case !isNew:
 		return nil // the command is being repeated
 	}
+	// Once the files have gone, only the ledger can tell a repeat what they were.
+	all := f.planAll(ctx)
+	if err := announce(ctx, f.w, all); err != nil {
+		return err
+	}
+	if err := commit(ctx, f, all); err != nil {
+		return err
+	}
 	slices.Sort(files)
 	files = slices.Compact(files)
 	dir, err := f.w.Catalog.Retract(ctx, &r.made, files)

@@ -55,7 +55,7 @@ func (s *Source) removalOf(logs []int64, files ...string) Removal {
 			r.Logs = append(r.Logs, id)
 			for _, extent := range log.Extents {
 				for _, slot := range extent.Slots {
-					r.Marks = append(r.Marks, catalog.Mark{Time: ledger.SlotSpan(slot.Unix).From, FirstRow: slot.FirstRow})
+					r.Marks = append(r.Marks, markOf(slot))
 				}
 			}
 		}
@@ -66,6 +66,10 @@ func (s *Source) removalOf(logs []int64, files ...string) Removal {
 		}
 	}
 	return r
+}
+
+func markOf(slot ledger.Slot) catalog.Mark {
+	return catalog.Mark{Time: ledger.SlotSpan(slot.Unix).From, FirstRow: slot.FirstRow}
 }
 
 // findFile returns the file of that name or else, of those whose text has it, the one that is served.
@@ -90,8 +94,10 @@ func (s *Source) Retraction(name string, earlier *catalog.Retraction) (Removal, 
 	text, _ := view.TextName(name)
 	var gone []int64
 	for log := range s.ledger.Logs.All {
-		if last, _ := view.TextName(log.Name); last == text && log.Gone != 0 &&
-			(earlier == nil || log.Gone > earlier.Made.UnixNano() || slices.Contains(earlier.Logs[s.Name], log.ID)) {
+		last, _ := view.TextName(log.Name)
+		isNamed := last == text && log.Gone != 0 && (earlier == nil || log.Gone > earlier.Made.UnixNano())
+		isLeftOver := earlier != nil && slices.Contains(earlier.Logs[s.Name], log.ID) && slices.Contains(earlier.Marks, markOf(log.Extents[0].Slots[0]))
+		if isNamed || isLeftOver {
 			gone = append(gone, log.ID)
 		}
 	}
