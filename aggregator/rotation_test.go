@@ -13,6 +13,7 @@ import (
 	"github.com/seqdav/seqdav/aggregator"
 	"github.com/seqdav/seqdav/aggregator/engine"
 	"github.com/seqdav/seqdav/fs"
+	"github.com/seqdav/seqdav/fs/rotation"
 	"github.com/seqdav/seqdav/fs/storetest"
 )
 
@@ -96,6 +97,9 @@ func (r *rig) wantRun(step string, isFresh bool, total, file string) {
 	}
 }
 
+// setAside is the name that a PUT of later rows gives to a.log.
+var setAside = rotation.Aside("a.log", time.Date(2026, 3, 2, 6, 0, 0, 0, time.UTC))
+
 var rotations = map[string]string{
 	"rotated and compressed":         "put a.log 1-10; = 10; add a.log 11-12; mv a.log a.log.1; put a.log 13-20; = 20; put a.log.2.gz 1-12; rm a.log.1; mv a.log a.log.1; = 20",
 	"moved, and grown":               "put a.log 1-3; = 3; add a.log 4-4; mv a.log old/b.txt; = 4",
@@ -110,6 +114,9 @@ var rotations = map[string]string{
 	"it is being compressed":         "put a.log.1 1-300; = 300; zipping a.log.1.gz 1-300; = 300; rm a.log.1; ! 300 a.log.1.gz; put a.log.1.gz 1-300; = 300",
 	"a copy elsewhere is being made": "put a.log 1-30; = 30; put old/b.log 1-4; = 34; put old/b.log 1-30; ! 34 b.log; rm a.log; = 30",
 	"copies of its family":           "put a.log 1-20; put a_-_Copy.log 1-5; crlf a.log.bak 1-20; put a.log.tmp 1-3*7; = 20; add a.log 21-21; = 21",
+	"shipped from an olddir":         "put a.log 1-20; = 20; mv a.log " + setAside + "; put a.log 26-30; = 25; put old/a.log.1 1-25; = 30; mv old/a.log.1 old/a.log.2; = 30",
+	"its olddir is shipped first":    "put a.log 1-20; = 20; put old/a.log.1 1-25; ! 20 a.log.1; mv a.log " + setAside + "; = 25",
+	"only its olddir was seen":       "put old/a.log.1 1-25; = 25; put " + setAside + " 1-4; = 25; put old/b.log.1 1-25; ! 25 b.log.1",
 	"the copy grows instead":         "put a.log 1-20; put a.log.1 1-20; = 20; add a.log.1 21-22; = 22; add a.log 21-23; = 23",
 	"a fork in the family":           "put a.log 1-20; = 20; put a.log.bak 1-15+16-20*2; ! 20 a.log.bak; rm a.log.bak; = 20",
 	"saved with other line ends":     "put a.log 1-20; = 20; crlf a.log 1-22; = 22",

@@ -144,6 +144,7 @@ func (c *scan) classify(ctx context.Context, l *look, content ledger.Content, lo
 		}
 		seen[log.ID] = true
 		r := rival{Log: log, family: isOfFamily(log, family), hadName: holder != nil && log.ID == holder.ID, grew: log == begun}
+		r.family = r.family || !c.CountsCopies && rotation.StandsIn(log.Name, l.Name)
 		r.present, r.copied = c.census.isElsewhere(log.ID, l.Name)
 		if r.present && !r.family {
 			// A listing can see a log that moves under both of its names.

@@ -58,6 +58,19 @@ func Aside(stored string, now time.Time) string {
 	return text + "-" + strings.Replace(now.UTC().Format("20060102-150405.000000"), ".", "-", 1) + stored[len(text):]
 }
 
+var aside = regexp.MustCompile(`-\d{8}-\d{6}-\d{6}$`)
+
+// StandsIn reports whether one name is from Aside, and the other is what rotation may have called that log in
+// another folder, as logrotate's olddir does. A shipper can upload the next log before the one that was rotated.
+func StandsIn(a, b string) bool {
+	a, _ = view.TextName(path.Base(a))
+	b, _ = view.TextName(path.Base(b))
+	if aside.MatchString(b) {
+		a, b = b, a
+	}
+	return aside.MatchString(a) && !aside.MatchString(b) && Family(a) == Family(b) && Family(b) != b
+}
+
 var scratchSuffixes = []string{".tmp", ".part", ".partial", ".filepart", ".crdownload", ".swp", "~"}
 
 // IsScratch reports whether a file is one that a program keeps for itself, and that pattern does not ask for by its suffix.

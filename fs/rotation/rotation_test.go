@@ -22,6 +22,15 @@ func TestFamily(t *testing.T) {
 	}
 }
 
+func TestStandsIn(t *testing.T) {
+	aside := Aside("web/app.log.gz", time.Date(2027, 1, 4, 5, 6, 7, 8000, time.UTC))
+	for name, want := range map[string]bool{"web/old/app.log.1": true, "old/app-20260302.log.gz": true, "web2/app.log": false, "old/web.log.1": false, "web2/" + aside: false} {
+		if StandsIn(aside, name) != want || StandsIn(name, aside) != want || StandsIn("web/app.log", name) {
+			t.Errorf("%s: want %v", name, want)
+		}
+	}
+}
+
 func TestScratch(t *testing.T) {
 	for _, name := range []string{"a.log.filepart", "a.TMP", "a.log~", "~$a.csv", "Thumbs.db", "a.log.gz.1f2e.partial"} {
 		if !IsScratch("d/"+name, "d/**") {
