@@ -58,16 +58,21 @@ func (f *streamed) seek(offset int64) {
 	}
 }
 
+// streamTries is how many new streams may break off in one page. HDFS fails
+// the checksum of a file's last bytes if an append changes it while they are sent.
+const streamTries = 5
+
 // fill reads the next bytes. A stream that has been idle may have been cut off, so it gets a successor.
 func (f *streamed) fill(p []byte) (err error) {
-	for isNew := false; !isNew; f.hangUp() {
-		if isNew = f.stream == nil; isNew {
+	for tries, n := 0, 0; tries == 0 || n > 0 && tries < streamTries; f.hangUp() {
+		if f.stream == nil {
 			if f.stream, err = f.open(f.pos); err != nil {
 				f.stream = nil
 				return err
 			}
+			tries++
 		}
-		if _, err = io.ReadFull(f.stream, p); err == nil {
+		if n, err = io.ReadFull(f.stream, p); err == nil {
 			f.pos += int64(len(p))
 			return nil
 		}

@@ -52,3 +52,15 @@ func TestStreamThatEndsEarly(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestNewStreamThatBreaksOffIsTriedAgain(t *testing.T) {
+	limit := int64(0)
+	f := fs.Streamed(fs.Info{Size: 3}, func(int64) (io.ReadCloser, error) {
+		limit++
+		return io.NopCloser(io.LimitReader(bytes.NewReader([]byte("abc")), limit)), nil
+	}, func() {})
+	var got bytes.Buffer
+	if err := fs.WriteAll(t.Context(), &got, f); err != nil || got.String() != "abc" {
+		t.Errorf("got %q, %v", got.String(), err)
+	}
+}

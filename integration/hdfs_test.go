@@ -32,6 +32,11 @@ func TestHDFS(t *testing.T) {
 	r := remote{c.url, func(t testing.TB, location string) fs.Store { return openHDFS(t, location, hdfs.Options{}) }}
 	r.runAll(t)
 
+	t.Run("ReadsRaceWithAppends", func(t *testing.T) {
+		location, s := r.folder(t)
+		checkReadsRaceWithAppends(t, location, s)
+	})
+
 	t.Run("Refusals", func(t *testing.T) {
 		location, s := r.folder(t)
 		dir := strings.TrimPrefix(location, c.url)

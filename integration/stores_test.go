@@ -199,6 +199,23 @@ func checkAppendsRaceWithPack(t *testing.T, location string, s fs.Store) {
 	checkAppended(t, server.get(t, "a.log"), acknowledged)
 }
 
+func checkReadsRaceWithAppends(t *testing.T, location string, s fs.Store) {
+	start := strings.Repeat("a row that is there already\n", 100)
+	storetest.Put(t, s, "a.log", start)
+	appendDuring(t, []*process{serve(t, location)}, func() {
+		check(t, fs.InParallel(t.Context(), 16, 3000, func(i int) error {
+			text, err := fs.ReadFile(t.Context(), s, "a.log")
+			if errors.Is(err, fs.ErrChanged) || errors.Is(err, fs.ErrStillOpen) {
+				return nil
+			}
+			if err == nil && (!bytes.HasPrefix(text, []byte(start)) || !bytes.HasSuffix(text, []byte("\n"))) {
+				err = fmt.Errorf("read %d gave %d bytes, which are not whole appends", i, len(text))
+			}
+			return err
+		}))
+	})
+}
+
 func TestLocalAppendsRace(t *testing.T) {
 	for _, test := range []func(*testing.T, string, fs.Store){checkTwoGateways, checkAppendsRaceWithPack} {
 		dir := t.TempDir()
