@@ -100,7 +100,7 @@ func newTask(f *facts, d *spec.Dataset, p *plan.Partition, notBefore time.Time) 
 	}
 	t.manifest = catalog.Manifest{Inputs: p.Task.Inputs, Revision: catalog.Revision{
 		Period: p.Period.From.Format(time.DateTime), Every: d.Grain.Name, Timezone: d.Zone.String(), Published: notBefore,
-		Definition: p.Task.Definition, Lost: p.Task.Lost,
+		Definition: p.Task.Definition, Lost: p.Task.Lost, Lookback: p.Period.From.Sub(p.Reach.From),
 	}}
 	for _, s := range d.Sources {
 		t.manifest.Ledgers = append(t.manifest.Ledgers, f.sources[s].Version())
@@ -117,6 +117,7 @@ type sourceTables map[sourceRows]splitRows
 type sourceRows struct {
 	source *source
 	period table.Span
+	unique *table.Unique
 	before table.Checksum // the rows of a revision, or zero for no split
 }
 
@@ -128,7 +129,7 @@ type splitRows struct {
 func (s sourceTables) get(key sourceRows) splitRows {
 	rows, known := s[key]
 	if !known && key.before.Rows == 0 {
-		rows.added, rows.err = key.source.rows.Table(key.period)
+		rows.added, rows.err = key.source.rows.Table(key.period, key.unique)
 	} else if !known {
 		rows.old, rows.added, rows.err = key.source.rows.Split(key.period, key.before)
 	}
@@ -142,7 +143,7 @@ func (t *task) addSources(f *facts, tables sourceTables) error {
 		if t.Task.MustMerge {
 			break
 		}
-		all := tables.get(sourceRows{source: f.sources[s], period: t.Period})
+		all := tables.get(sourceRows{source: f.sources[s], period: t.Period, unique: t.definition.Unique})
 		if t.build.Inputs[i] = all.added; all.err != nil {
 			return all.err
 		}
@@ -150,7 +151,7 @@ func (t *task) addSources(f *facts, tables sourceTables) error {
 	if t.Task.Merging == engine.Unmergeable || t.engine.IsRemote() {
 		return nil
 	}
-	rows := tables.get(sourceRows{f.sources[t.dataset.Sources[0]], t.Period, t.Current.Input.Plus(t.Current.Lost)})
+	rows := tables.get(sourceRows{f.sources[t.dataset.Sources[0]], t.Period, nil, t.Current.Input.Plus(t.Current.Lost)})
 	if rows.err == nil && !slices.Equal(t.Current.Columns, t.definition.columns) {
 		rows.err = errors.New("its columns have changed")
 	}

@@ -158,6 +158,9 @@ func (all *definitions) describe(ctx context.Context, d *spec.Dataset, def *defi
 			return &engine.SQLError{Message: "datasets." + d.Name + ".sql: every report begins with the column period, so leave yours out or give it another name"}
 		default:
 			def.columns, def.merging = append([]table.Column{spec.PeriodColumn}, columns...), described.Merging
+			if def.Unique != nil { // a new row can make a repeat of an old one
+				def.merging = engine.Unmergeable
+			}
 		}
 	}
 	return failures

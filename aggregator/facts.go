@@ -169,6 +169,9 @@ func (f *facts) plan(ctx context.Context, d *spec.Dataset, upstream plans) *plan
 	}
 	for _, s := range d.Sources {
 		in.Sources, in.Err = append(in.Sources, f.sources[s].facts), cmp.Or(in.Err, f.sources[s].err)
+		if in.Err == nil {
+			in.Err = f.sources[s].rows.Misfits.Check(d.Grain, d.Queries)
+		}
 	}
 	for _, input := range d.Upstream {
 		in.Upstream = append(in.Upstream, upstream[input])
@@ -176,7 +179,7 @@ func (f *facts) plan(ctx context.Context, d *spec.Dataset, upstream plans) *plan
 	for {
 		for digest, earlier := range f.earlier[d] {
 			if in.Earlier[digest] = (plan.Definition{}); earlier != nil {
-				in.Earlier[digest] = plan.Definition{IsKept: true, Merging: earlier.merging}
+				in.Earlier[digest] = plan.Definition{IsKept: true, Merging: earlier.merging, Unique: earlier.Unique}
 			}
 		}
 		p := plan.Dataset(in)

@@ -78,24 +78,24 @@ func buildable(f *facts, all plans) map[*spec.Dataset]bool {
 	return sound
 }
 
-// periodsOf returns those of some partitions of the datasets that are built from a source.
-func periodsOf(s *spec.Source, all plans, is func(*plan.Partition) bool) (periods []table.Span) {
+// reachesOf returns the Reach of some partitions of the datasets that are built from a source.
+func reachesOf(s *spec.Source, all plans, is func(*plan.Partition) bool) (reaches []table.Span) {
 	seen := map[table.Span]bool{}
 	for d, dataset := range all {
 		for i := 0; i < len(dataset.Partitions) && slices.Contains(d.Sources, s); i++ {
-			if p := dataset.Partitions[i]; is(p) && !seen[p.Period] {
-				seen[p.Period], periods = true, append(periods, p.Period)
+			if p := dataset.Partitions[i]; is(p) && !seen[p.Reach] {
+				seen[p.Reach], reaches = true, append(reaches, p.Reach)
 			}
 		}
 	}
-	return periods
+	return reaches
 }
 
 // readExpired reads again the logs whose rows are about to be needed, and are no longer in segments. It reports whether there were any.
 func readExpired(ctx context.Context, f *facts, all plans) (wereAny bool) {
 	for s, opened := range f.sources {
 		scan := opened.scan
-		scan.Wanted = periodsOf(s, all, func(p *plan.Partition) bool { return p.Task != nil && !p.Task.MustMerge })
+		scan.Wanted = reachesOf(s, all, func(p *plan.Partition) bool { return p.Task != nil && !p.Task.MustMerge })
 		if opened.err == nil && scan.Reader != nil && opened.rows.NeedsReading(scan.Wanted) {
 			opened.update(s.Name, opened.Scan(ctx, scan))
 			wereAny = true
@@ -147,7 +147,7 @@ func tidy(ctx context.Context, f *facts, all plans, hasNewDefinition, hasBuilt b
 		if opened.err != nil {
 			continue
 		}
-		needed := periodsOf(s, all, func(p *plan.Partition) bool { return p.IsBehind })
+		needed := reachesOf(s, all, func(p *plan.Partition) bool { return p.IsBehind })
 		for d, dataset := range all {
 			if dataset.Err != nil && slices.Contains(d.Sources, s) {
 				needed = []table.Span{table.AllTime}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/seqdav/seqdav/aggregator/engine"
+	"github.com/seqdav/seqdav/aggregator/ingest"
 	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/aggregator/plan"
 	"github.com/seqdav/seqdav/fs/catalog"
@@ -95,7 +96,7 @@ func (t *tracker) addWritten(partition string, method engine.Method) {
 func (t *tracker) countRows(f *facts) {
 	for _, s := range f.sources {
 		if s.err == nil && s.scan.Reader != nil {
-			files, good, bad := s.rows.Totals()
+			files, good, bad := ingest.Totals(s.Source)
 			t.progress.Logs, t.progress.Rows, t.progress.BadRows = t.progress.Logs+files, t.progress.Rows+good, t.progress.BadRows+bad
 		}
 	}

@@ -58,11 +58,18 @@ func (a *Aggregator) Status(ctx context.Context, name string) (Status, error) {
 	return status, err
 }
 
-// Faults returns the files of a source whose rows do not all count, as runs have found them.
-func (a *Aggregator) Faults(ctx context.Context, source *spec.Source) ([]ingest.Fault, error) {
+// A SourceStatus is what runs have found in a source's logs.
+type SourceStatus struct {
+	Rows, BadRows int64
+	Faults        []ingest.Fault
+}
+
+// SourceStatus reads no log.
+func (a *Aggregator) SourceStatus(ctx context.Context, source *spec.Source) (status SourceStatus, _ error) {
 	s, err := ingest.Open(ctx, ingest.Env{Store: a.store, Catalog: a.catalog}, source)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		_, status.Rows, status.BadRows = ingest.Totals(s)
+		status.Faults = ingest.Faults(s)
 	}
-	return ingest.IndexRows(s).Faults, nil
+	return status, err
 }

@@ -60,7 +60,7 @@ func BenchmarkTargets(b *testing.B) {
 		{"small", benchSmall}, {"password", benchPassword}, {"text", benchText}, {"peers", benchOtherPeers}, {"size", benchFirstSize},
 		{"range", benchRange}, {"slow", benchSlowDownloads}, {"hdfs-cold", benchHDFSCold}, {"hdfs-put", benchHDFSPut},
 		{"hdfs-link", benchHDFSOverSlowLink}, {"memory", benchAggregateMemory}, {"aggregate", benchAggregate},
-		{"many-logs", benchManyLogs}, {"growing", benchGrowingCache}, {"listing", benchListing},
+		{"many-logs", benchManyLogs}, {"log-formats", benchLogFormats}, {"growing", benchGrowingCache}, {"listing", benchListing},
 	} {
 		b.Run(c.name, c.run)
 	}

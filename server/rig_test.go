@@ -68,7 +68,7 @@ func (r *rig) restart() {
 	opts := r.options
 	opts.Tree, opts.Stored, opts.State, opts.Rules = tree, hooked, db, r.rules
 	config := spec.DefaultConfig()
-	config.Sources = map[string]spec.SourceConfig{"ad": {Files: "logs/**", Time: "ts", Columns: spec.Columns{{Name: "ts", Type: "timestamp"}, {Name: "n", Type: "int"}}}}
+	config.Sources = map[string]spec.SourceConfig{"ad": {Files: "logs/**", Time: "ts", Columns: spec.SourceColumns{Columns: spec.Columns{{Name: "ts", Type: "timestamp"}, {Name: "n", Type: "int"}}}}}
 	compiled, err := spec.Compile(config)
 	check(r.t, err)
 	opts.Logs = ingest.Uploads{Spec: compiled, Store: hooked, Catalog: catalog.New(hooked, "")}

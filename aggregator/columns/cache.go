@@ -25,7 +25,7 @@ import (
 )
 
 // Format is part of every key. Change it when a file would be parsed or cached differently.
-const Format = "columns 4"
+const Format = "columns 5"
 
 const (
 	// idleLimit is how long rows are cached after their last use.

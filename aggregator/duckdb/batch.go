@@ -31,7 +31,7 @@ func batchesOf(db *database, builds []engine.Build) (batches []*batch) {
 	for i := range builds {
 		key := fmt.Sprint(builds[i].Period)
 		for _, input := range builds[i].Inputs {
-			key += fmt.Sprintf(" %q %q", input.Name, input.Columns)
+			key += fmt.Sprintf(" %q %q %v", input.Name, input.Columns, input.Repeats)
 		}
 		if byInput[key] == nil {
 			byInput[key] = &batch{db: db}
@@ -90,11 +90,20 @@ func overFiles(ctx context.Context, b *batch, build *engine.Build, query *sqltre
 
 func overCopy(ctx context.Context, b *batch, build *engine.Build, query *sqltree.Query) (*result, error) {
 	input := build.Inputs[0]
+	copyRows := func() (*copied, error) { return repartition(ctx, b.db, input, b.queries, 1, 0) }
 	isScattered := len(input.Partial) >= repartitionFiles || 2*input.Scanned >= 3*input.Rows
-	if len(b.queries) < repartitionQueries || len(input.Partial) == 0 || !isScattered || !canRepartition(input) {
+	if input.Repeats != nil && len(b.queries) > 1 { // they are found once for all
+		copyRows = func() (*copied, error) {
+			views, _, err := b.db.define(ctx, input)
+			if err != nil {
+				return nil, err
+			}
+			return materialize(ctx, b.db, input, views[0].Rows, b.queries)
+		}
+	} else if len(b.queries) < repartitionQueries || len(input.Partial) == 0 || !isScattered || !canRepartition(input) {
 		return nil, nil
 	}
-	copied, err := b.copies.get("period", func() (*copied, error) { return repartition(ctx, b.db, input, b.queries, 1, 0) })
+	copied, err := b.copies.get("period", copyRows)
 	if err != nil {
 		return nil, err
 	}

@@ -56,9 +56,9 @@ func (c *copied) addFile(bucket int) (path string) {
 // rows returns SQL that reads a bucket.
 func (c *copied) rows(bucket int) string { return c.list + " FROM " + readParquet(c.buckets[bucket]) }
 
-// canRepartition reports whether all of a table's files have just its columns, and a time to select by.
+// canRepartition reports whether all of a table's files have just its columns, and its time alone selects its rows.
 func canRepartition(t engine.Table) bool {
-	return !slices.ContainsFunc(slices.Concat(t.Files, t.Partial), func(f columns.File) bool {
+	return t.Repeats == nil && !slices.ContainsFunc(slices.Concat(t.Files, t.Partial), func(f columns.File) bool {
 		return f.Format.Time == "" || !slices.Equal(f.Format.Columns, t.Columns)
 	})
 }

@@ -65,7 +65,11 @@ func selectRows(t engine.Table, files []columns.File, paths []string) string {
 	for _, s := range scans {
 		selects = append(selects, fmt.Sprintf("FROM (%s FROM %s)%s", s.list, readParquet(pathsOf[s]), s.where))
 	}
-	return strings.Join(selects, " UNION ALL BY NAME ")
+	rows := strings.Join(selects, " UNION ALL BY NAME ")
+	if t.Repeats != nil && len(files) > 0 {
+		return dialect.WithoutRepeats(t, nil, rows)
+	}
+	return rows
 }
 
 // selectFields leaves out the columns of a segment that its source no longer has.

@@ -50,6 +50,8 @@ type Table struct {
 	// Of the Partial files, it has only the rows whose Time is in Period.
 	Partial []columns.File
 	Period  table.Span
+	// Repeats, if set, says which of those rows it leaves out. The counts include them.
+	Repeats *Repeats
 	// Rows counts its own, and Scanned all that its files have.
 	Rows, Scanned int64
 	// Digest is that of its rows, for an Engine that checks them as it reads. It is zero for segments, which have a CRC.

@@ -10,7 +10,7 @@ import (
 	"github.com/seqdav/seqdav/codecs/table"
 )
 
-// A Fault is a file whose rows do not all count. As an error it may quote the file.
+// A Fault is a file whose rows do not all count, or that lacks a field. As an error it may quote the file.
 type Fault struct {
 	plan.Gap
 	File    string
@@ -19,7 +19,9 @@ type Fault struct {
 
 func (f Fault) Error() string { return f.message }
 
-func faultsOf(l *ledger.Ledger) (faults []Fault) {
+// Faults returns those of all of a source's files, in order.
+func Faults(s *Source) (faults []Fault) {
+	l := s.ledger
 	for file := range l.Files.All {
 		if file.Quarantine == nil {
 			continue
@@ -38,12 +40,17 @@ func faultsOf(l *ledger.Ledger) (faults []Fault) {
 		faults = append(faults, fault)
 	}
 	for log := range l.Logs.All {
-		if log.IsMostlyBad() && log.Gone == 0 {
-			reason := fmt.Sprintf("%d of the %d rows of %s are bad, and only the others count. Fix or remove the rows that %s lists", log.Bad, log.Bad+log.Rows, log.Name, log.Rejects)
-			faults = append(faults, Fault{plan.Gap{Reason: reason, Unknown: true}, log.Name, reason})
+		if log.HasTooManyBad(s.MaxRejects) && log.Gone == 0 {
+			reason := fmt.Sprintf("%d of the %d rows of %s are bad, which is more than max_rejects allows, and only the others count. Fix or remove the rows that %s lists",
+				log.Bad, log.Bad+log.Rows, log.Name, log.Rejects)
+			faults = append(faults, Fault{plan.Gap{Reason: reason, Spans: spansOf(log), Unknown: true}, log.Name, reason})
 		}
 	}
-	slices.SortFunc(faults, func(a, b Fault) int { return strings.Compare(a.Reason, b.Reason) })
+	for _, absent := range absentFields(l, s.format) {
+		message := fmt.Sprintf("no row of any log of %s has the field %s%s. Correct the column or its from, or name it in optional", s.Name, absent.Field, absent.Hint())
+		faults = append(faults, Fault{File: absent.log, message: message})
+	}
+	slices.SortFunc(faults, func(a, b Fault) int { return strings.Compare(a.message, b.message) })
 	return faults
 }
 
@@ -69,4 +76,17 @@ func describeQuarantine(file *ledger.File, withExample bool) string {
 		remedy = "Remove either, or run seqdav retract " + file.Name + ". If both are meant, give the source copies: count"
 	}
 	return fmt.Sprintf("%s is quarantined: %s. %s", file.Name, cause, remedy)
+}
+
+// Totals counts a source's files that are there, and the good and bad rows of all of its logs.
+func Totals(s *Source) (files int, good, bad int64) {
+	for log := range s.ledger.Logs.All {
+		good, bad = good+log.Rows, bad+log.Bad
+	}
+	for file := range s.ledger.Files.All {
+		if file.Quarantine != nil {
+			bad += file.Quarantine.Bad
+		}
+	}
+	return s.ledger.Files.Len(), good, bad
 }

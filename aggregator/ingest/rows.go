@@ -21,12 +21,12 @@ import (
 
 // Rows is a source's rows by their time. It is of no use once the Source has changed.
 type Rows struct {
-	source *Source
-	slots  []int64 // in order
-	pieces map[int64][]piece
-	kept   map[uint64]bool // by segment
-	// Faults are those of all files, in order.
-	Faults []Fault
+	source  *Source
+	slots   []int64 // in order
+	pieces  map[int64][]piece
+	kept    map[uint64]bool // by segment
+	Faults  []Fault
+	Misfits Misfits
 }
 
 // A piece is the rows of one Extent in one slot.
@@ -38,7 +38,7 @@ type piece struct {
 
 // IndexRows returns those that the source has now.
 func IndexRows(s *Source) *Rows {
-	r := &Rows{source: s, pieces: map[int64][]piece{}, kept: map[uint64]bool{}, Faults: faultsOf(s.ledger)}
+	r := &Rows{source: s, pieces: map[int64][]piece{}, kept: map[uint64]bool{}, Faults: Faults(s), Misfits: misfitsOf(s)}
 	for segment := range s.ledger.Segments.All {
 		r.kept[segment.File.ID] = s.segments.holds(ledger.Extent{Segment: segment.File.ID})
 	}
@@ -78,7 +78,7 @@ func (r *Rows) Plan() *plan.Source {
 			if slot.All.Add(p.Checksum()); p.extent.Sequence > slot.Sequence || p.extent.Sequence == slot.Sequence && p.log.Name > slot.Latest {
 				slot.Latest, slot.Sequence = p.log.Name, p.extent.Sequence
 			}
-			if r.isLost(p) {
+			if slot.HasBadRows = slot.HasBadRows || p.log.Bad > 0; r.isLost(p) {
 				slot.Lost.Add(p.Checksum())
 				slot.LostLog = max(slot.LostLog, p.log.Name)
 			}
@@ -86,7 +86,9 @@ func (r *Rows) Plan() *plan.Source {
 		facts.Slots = append(facts.Slots, slot)
 	}
 	for _, fault := range r.Faults {
-		facts.Gaps = append(facts.Gaps, fault.Gap)
+		if fault.Reason != "" {
+			facts.Gaps = append(facts.Gaps, fault.Gap)
+		}
 	}
 	return facts
 }
@@ -113,8 +115,20 @@ func (r *Rows) NeedsReading(spans []table.Span) bool {
 	})
 }
 
-// Table returns the rows of a period that are not lost.
-func (r *Rows) Table(period table.Span) (engine.Table, error) { return r.tableOf(period, r.in(period)) }
+// Table returns the rows of a period that are not lost, and with unique, that repeat no other.
+func (r *Rows) Table(period table.Span, unique *table.Unique) (engine.Table, error) {
+	reach := unique.Reach(period, r.source.format.Zone)
+	t, err := r.tableOf(reach, r.in(reach))
+	t.Repeats = r.repeats(unique, period)
+	return t, err
+}
+
+func (r *Rows) repeats(unique *table.Unique, wanted table.Span) *engine.Repeats {
+	if unique == nil {
+		return nil
+	}
+	return &engine.Repeats{Unique: *unique, Wanted: wanted, Zone: r.source.format.Zone}
+}
 
 // Around returns a Table with all rows of some times that are not lost, and perhaps others.
 func (r *Rows) Around(spans []table.Span) (engine.Table, error) {
@@ -124,6 +138,9 @@ func (r *Rows) Around(spans []table.Span) (engine.Table, error) {
 	}
 	t, err := r.tableOf(table.Span{}, pieces)
 	t.Files, t.Partial = slices.Concat(t.Files, t.Partial), nil
+	if len(r.slots) > 0 {
+		t.Repeats = r.repeats(r.source.Unique, table.Span{From: ledger.SlotSpan(r.slots[0]).From, To: ledger.SlotSpan(r.slots[len(r.slots)-1]).To})
+	}
 	return t, err
 }
 
@@ -189,19 +206,6 @@ func (r *Rows) Split(period table.Span, before table.Checksum) (old, added engin
 	}
 	old, err = r.tableOf(period, slices.DeleteFunc(pieces[:at], func(p piece) bool { return !r.source.IsTable() && !r.kept[p.extent.Segment] }))
 	return old, added, err
-}
-
-// Totals counts the files that are there, and the good and bad rows of all logs.
-func (r *Rows) Totals() (files int, good, bad int64) {
-	for log := range r.source.ledger.Logs.All {
-		good, bad = good+log.Rows, bad+log.Bad
-	}
-	for file := range r.source.ledger.Files.All {
-		if file.Quarantine != nil {
-			bad += file.Quarantine.Bad
-		}
-	}
-	return r.source.ledger.Files.Len(), good, bad
 }
 
 // Names yields those of the files, and those that the logs last had.

@@ -92,7 +92,7 @@ func extend(log, more ledger.Content) ledger.Content {
 	return ledger.Content{
 		Cursor: more.Cursor, Extents: slices.Concat(log.Extents, more.Extents), Rows: log.Rows + more.Rows, HasTail: more.HasTail,
 		First: log.First, Last: cmp.Or(more.Last, log.Last), Sum: log.Sum + more.Sum, Newest: max(log.Newest, more.Newest),
-		Bad: log.Bad - log.BadTail + more.Bad, BadTail: more.BadTail,
+		Bad: log.Bad - log.BadTail + more.Bad, BadTail: more.BadTail, DatesOnly: log.DatesOnly && (more.DatesOnly || more.Rows == 0),
 	}
 }
 
@@ -124,7 +124,7 @@ func (c *scan) settleRows(ctx context.Context, l *look, begun *ledger.Log) (err 
 		c.rejects.drop(v.replaces)
 		c.census.merge(v.replaces, v.copyOf.ID)
 		c.record(l, v.copyOf, min(l.Rows, v.copyOf.Rows))
-	case l.IsMostlyBad() && len(v.replaces) == 0:
+	case l.Rows == 0:
 		c.quarantineBad(l)
 	case v.conflict != 0 && l.Name != c.accepted:
 		c.quarantineConflict(l, v)

@@ -89,7 +89,7 @@ func (s *Source) file(name, version string, size int64) (_ columns.File, format 
 	}
 	format, known := s.formats[key]
 	if !known {
-		format = s.ledger.FormatOf(ledger.Format{Key: fs.Digest(s.format.String(), key), Columns: s.format.Columns, Time: s.format.Time, Zone: s.format.Zone.String()})
+		format = s.ledger.FormatOf(ledger.Format{Key: fs.Digest(s.format.String(), key), Columns: s.format.Columns, From: s.format.From, Time: s.format.Time, Zone: s.format.Zone.String()})
 		s.formats[key] = format
 	}
 	return columns.File{Name: name, Version: version, Size: size, Layout: layout, Format: s.format}, format

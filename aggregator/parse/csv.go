@@ -1,161 +1,138 @@
 package parse
 
 import (
+	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
-	"regexp"
-	"strings"
 )
 
-const csvSample = 64 << 10
-
-// Excel takes this for the separator if it is the first line.
-var separatorLine = regexp.MustCompile(`^\x{feff}?"?sep=([,;|\t])"?\r?\n`)
-
-func csvRecords(f *Format, r io.Reader, from Position) (_ records, end *Position) {
-	if from.Offset == 0 {
-		var sample []byte
-		sample, r = readSample(r)
-		if match := separatorLine.FindSubmatch(sample); match != nil {
-			from.Separator, from.Offset, from.Line = match[1][0], int64(len(match[0])), 1
-			_, _ = io.CopyN(io.Discard, r, from.Offset) // from the sample
-		} else {
-			from.Separator = chooseSeparator(f, sample)
-		}
-		from.Spaced = isSpaced(sample[from.Offset:], from.Separator)
-	}
-	lines := newLines(r, from)
-	return quotedRecords(lines), &lines.end
+// A csvSplitter gives a record the text of its fields, with tabs between them.
+type csvSplitter struct {
+	source   bytes.Reader
+	buffered *bufio.Reader
+	rows     *csv.Reader
+	text     []byte
 }
 
-// readSample returns the start of a text, and a reader of all of it.
-func readSample(r io.Reader) ([]byte, io.Reader) {
-	sample, err := io.ReadAll(io.LimitReader(r, csvSample))
-	if err != nil {
-		r = failedReader{err}
-	}
-	return sample, io.MultiReader(bytes.NewReader(sample), r)
+func newCSVSplitter(start Position) *csvSplitter {
+	s := new(csvSplitter)
+	s.buffered = bufio.NewReader(&s.source)
+	s.rows = csv.NewReader(s.buffered)
+	s.rows.Comma, s.rows.TrimLeadingSpace, s.rows.FieldsPerRecord, s.rows.ReuseRecord = rune(start.Separator), start.Spaced, -1, true
+	return s
 }
 
-func chooseSeparator(f *Format, sample []byte) byte {
-	if f.Separator != "" {
-		return f.Separator[0]
-	}
-	best, most := byte(','), 0
-	for _, separator := range []byte(",;\t") {
-		if fit := separatorFit(f, sample, separator); fit > most {
-			best, most = separator, fit
+func (s *csvSplitter) split(rec *record) {
+	if !s.rows.TrimLeadingSpace && bytes.IndexByte(rec.text, '"') < 0 {
+		s.text = append(append(s.text[:0], rec.text...), '\t')
+		rec.text = s.text[:len(rec.text)]
+		rec.fields = appendFields(rec.fields, rec.text, byte(s.rows.Comma))
+		for _, field := range rec.fields {
+			field[:len(field)+1][len(field)] = '\t'
 		}
+		return
 	}
-	return best
+	s.source.Reset(rec.text)
+	s.buffered.Reset(&s.source)
+	fields, err := s.rows.Read()
+	if bad, isBad := errors.AsType[*csv.ParseError](err); isBad {
+		rec.fault = fmt.Errorf("it has a stray quote, or one that is never closed: %w", bad.Err)
+		return
+	}
+	s.text = s.text[:0]
+	for _, field := range fields {
+		start := len(s.text)
+		s.text = append(append(s.text, field...), '\t')
+		rec.fields = append(rec.fields, s.text[start:len(s.text)-1])
+	}
+	rec.text = s.text[:max(len(s.text)-1, 0)]
 }
 
-// separatorFit says how well a separator suits the start of a file: by the fields of a
-// lookup's header, and by the good rows of a log.
-func separatorFit(f *Format, sample []byte, separator byte) (fit int) {
-	records := quotedRecords(newLines(bytes.NewReader(sample), Position{Separator: separator, Spaced: isSpaced(sample, separator)}))
-	if f.Kind == Lookup {
-		for rec, err := range records {
-			if err == nil {
-				fit = len(rec.fields)
-			}
-			break
-		}
-		return fit
-	}
-	err := newParser(f, "").read(records, func(row *Row) error {
-		if row.Fault == nil {
-			fit += 100
-		} else if !errors.Is(row.Fault, errMisfit) && !errors.As(row.Fault, new(*csv.ParseError)) {
-			fit++ // it has the right fields, so its message is the one to give
-		}
-		return nil
-	})
-	if err != nil {
-		return 1 // likewise, since it found a header
-	}
-	return fit
-}
+func hasOpenQuote(line []byte) bool { return bytes.Count(line, []byte(`"`))%2 == 1 }
 
-// isSpaced reports whether a file is typed with a space after each separator, as in "a, b, c".
-func isSpaced(sample []byte, separator byte) bool {
-	for line := range strings.Lines(string(sample)) {
-		if count := strings.Count(line, string(separator)); count > 0 && line[0] != '#' {
-			return separator > ' ' && strings.Count(line, string(separator)+" ") == count
-		}
-	}
-	return false
-}
-
-// A feed hands encoding/csv one line at a time, so that it reads no further than the row that it returns.
-type feed struct {
+// A csvReader finds where each row ends. It asks its parser which lines are rows by themselves.
+type csvReader struct {
 	*lines
-	buffer, left []byte
-	rowSize      int
+	*csvSplitter
+	parser *parser
+	rec    record
+	joined []byte // the lines of a row that has a line break in quotes
 }
 
-func (f *feed) Read(p []byte) (int, error) {
-	if len(f.left) == 0 {
-		if !f.Scan() {
-			f.unfinished = true
-			return 0, cmp.Or(f.failure(), io.EOF)
-		}
-		line := f.Bytes()
-		if f.rowSize == 0 {
-			line = bytes.TrimPrefix(line, []byte(bom))
-		}
-		if f.rowSize += len(line) + 1; f.rowSize > MaxRow {
-			return 0, &FileError{f.end.Line + 1, longRow}
-		}
-		f.buffer = append(append(f.buffer[:0], line...), '\n')
-		f.left = f.buffer
-	}
-	n := copy(p, f.left)
-	f.left = f.left[n:]
-	return n, nil
-}
-
-func quotedRecords(lines *lines) records {
+func csvRecords(lines *lines, p *parser) records {
 	return func(yield func(*record, error) bool) {
-		source, before := &feed{lines: lines}, lines.number
-		rows := csv.NewReader(source)
-		rows.Comma, rows.TrimLeadingSpace, rows.FieldsPerRecord, rows.ReuseRecord = rune(lines.end.Separator), lines.end.Spaced, -1, true
-		var rec record
-		for {
-			source.rowSize = 0
-			fields, err := rows.Read()
-			lines.endRow()
-			bad, isBad := errors.AsType[*csv.ParseError](err)
-			switch {
-			case isBad:
-				// A quote that is never closed swallows the lines after it. Each is a row lost.
-				fault := fmt.Errorf("%w, from line %d", bad.Err, before+int64(bad.StartLine))
-				for line := bad.StartLine; line <= bad.Line; line++ {
-					if !yield(&record{line: before + int64(line), fault: fault, unfinished: lines.unfinished}, nil) {
-						return
-					}
+		r := csvReader{lines: lines, csvSplitter: newCSVSplitter(lines.end), parser: p}
+		for lines.next() {
+			number, text, unfinished, isOneRow := lines.number, lines.text, lines.unfinished, true
+			if !hasOpenQuote(text) {
+				lines.endRow()
+			} else if isOneRow, unfinished = r.join(); len(r.joined) > MaxRow {
+				yield(nil, &FileError{number, longRow})
+				return
+			} else {
+				text = r.joined
+			}
+			for more := true; more; number++ {
+				row := text
+				if more = false; !isOneRow {
+					row, text, more = bytes.Cut(text, []byte("\n"))
 				}
-				continue
-			case err == io.EOF:
-				return
-			case err != nil:
-				yield(nil, err)
-				return
-			}
-			line, _ := rows.FieldPos(0)
-			rec.line, rec.unfinished, rec.text, rec.fields = before+int64(line), lines.unfinished, rec.text[:0], rec.fields[:0]
-			for _, field := range fields {
-				start := len(rec.text)
-				rec.text = append(append(rec.text, field...), '\t')
-				rec.fields = append(rec.fields, rec.text[start:len(rec.text)-1])
-			}
-			if rec.text = rec.text[:len(rec.text)-1]; !yield(&rec, nil) {
-				return
+				if len(row) > 0 && !yield(r.splitRow(number, row, unfinished), nil) {
+					return
+				}
 			}
 		}
+		if err := lines.failure(); err != nil {
+			yield(nil, err)
+		}
 	}
+}
+
+func (r *csvReader) splitRow(line int64, text []byte, unfinished bool) *record {
+	r.rec.begin(line, text, unfinished)
+	r.csvSplitter.split(&r.rec)
+	return &r.rec
+}
+
+// join reads on from a line that leaves a quote open. If the quote is a stray one, each of the joined lines stands alone.
+func (r *csvReader) join() (isOneRow, unfinished bool) {
+	r.joined = append(r.joined[:0], r.lines.text...)
+	first := len(r.joined)
+	for len(r.joined) <= MaxRow && r.next() {
+		line, before := r.lines.text, len(r.joined)
+		r.joined = append(append(r.joined, '\n'), line...)
+		var isStray bool
+		if !hasOpenQuote(line) {
+			isStray = r.isRow(line)
+		} else if isStray = r.beginsRow(r.joined[:first]) && r.isRow(withoutQuotes(line)); !isStray {
+			if isOneRow = r.splitRow(0, r.joined, false).fault == nil; isOneRow || r.unfinished {
+				r.endRow()
+				return isOneRow, r.unfinished
+			}
+			isStray = true
+		}
+		if isStray {
+			r.joined, r.isUnread = r.joined[:before], true
+			r.endRowBefore()
+			return false, false
+		}
+	}
+	return false, true // the rest of the row may be yet to come
+}
+
+func withoutQuotes(line []byte) []byte { return bytes.ReplaceAll(line, []byte(`"`), nil) }
+
+// isRow is true of a header too. In a lookup, which may have nothing but text, any line could pass for a row.
+func (r *csvReader) isRow(line []byte) bool {
+	rec := r.splitRow(0, line, false)
+	if r.parser.Kind != Log || len(line) == 0 || rec.fault != nil {
+		return false
+	}
+	return r.parser.fits(rec.fields) && r.parser.convert(rec).Fault == nil || len(rec.fields) > 1 && r.parser.isHeader(rec)
+}
+
+func (r *csvReader) beginsRow(line []byte) bool {
+	return r.parser.Kind == Log && r.parser.hasTime(r.splitRow(0, withoutQuotes(line), false).fields)
 }

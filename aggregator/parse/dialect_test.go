@@ -21,7 +21,7 @@ func TestTimes(t *testing.T) {
 		{"yyyy-dd-MM'T'HH:mm:ss", "2026-02-03T05:00:01|2026-02-03T05:00:02", "05:00:01|05:00:02"},
 		{"", "2026-03-02T05:00:01Z|2026-03-02T05:00:02.1234567Z|2026-03-02T05:00:03|2026-03-02T05:00:60|2026-03-02T05:00:04.", "06:00:01|06:00:02.123456|05:00:03|is not|is not"},
 	} {
-		clock := newClock(Dialect{TimeFormat: c.format}, berlin)
+		clock := newClock(&Format{Dialect: Dialect{TimeFormat: c.format}, Zone: berlin})
 		for i, field := range strings.Split(c.fields, "|") {
 			var v Value
 			err, want := clock.convert(&v, []byte(field)), strings.Split(c.want, "|")[i]
@@ -32,7 +32,7 @@ func TestTimes(t *testing.T) {
 		}
 	}
 	for format, cause := range map[string]string{"YYYY-MM-DD": "not known", "yyyy-mm-dd": "lacks", "yyyy-MM-dd hh:mm": "12-hour"} {
-		if _, err := timeLayout(format); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := compileTime(format); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v", format, err)
 		}
 	}
@@ -42,7 +42,7 @@ func TestTimes(t *testing.T) {
 func TestQuickPaths(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
-	warm := &clock{zone: berlin}
+	warm := newClock(&Format{Zone: berlin})
 	for range 20_000 {
 		field := "2026-03-02" + pick(" ", " ", "T") + pick("05:00:", "05:00:", "5:00:0") + pick("00", "07", "59", "60", "5", "x1") + pick("", "", ".5", ",25", ".1234567891", ".") + pick("", "", "Z", "+02:00", " ")
 		var v Value
@@ -51,7 +51,7 @@ func TestQuickPaths(t *testing.T) {
 			t.Fatalf("%q: got %d, %v; want %v, %v", field, v.Int, err, want, wantErr)
 		}
 		number, scale := pick("", "-", "+")+pick("", "0", "12", "999999999", "9999999999", "9223372036854775808")+pick("", ".", ".5", ".000000001", ".0000000001", "-", ".."), 9*random.IntN(2)
-		if n, ok := plainScaled([]byte(number), scale); ok && fmt.Sprint(n) != fmt.Sprint(scaled([]byte(number), scale)) {
+		if n, ok := plainScaled([]byte(number), scale); ok && fmt.Sprint(n, true) != fmt.Sprint(scaled([]byte(number), scale)) {
 			t.Fatalf("%q became %d", number, n)
 		}
 	}

@@ -15,15 +15,18 @@ import (
 
 // The syntaxes of files.
 const (
-	TSV     = "tsv"
-	CSV     = "csv"
-	JSONL   = "jsonl"
-	Hive    = "hive"
-	Parquet = "parquet"
+	TSV      = "tsv"
+	CSV      = "csv"
+	JSONL    = "jsonl"
+	W3C      = "w3c"
+	Combined = "combined"
+	Regex    = "regex"
+	Hive     = "hive"
+	Parquet  = "parquet"
 )
 
 // Syntaxes lists the syntaxes of files.
-var Syntaxes = []string{TSV, CSV, JSONL, Hive, Parquet}
+var Syntaxes = []string{TSV, CSV, JSONL, W3C, Combined, Regex, Hive, Parquet}
 
 // A Kind says who wrote a file.
 type Kind string
@@ -42,6 +45,7 @@ type Format struct {
 	Kind   Kind
 	Syntax string
 	Dialect
+	Mapping
 	Columns  []table.Column
 	Optional []string       // the columns that a file may lack
 	Time     string         // the column that decides a row's partition, if any
@@ -67,7 +71,7 @@ func (d Dialect) Check(report func(key string, err error)) {
 	}
 	_, err := d.codePage()
 	report("encoding", err)
-	_, err = timeLayout(d.TimeFormat)
+	_, err = compileTime(d.TimeFormat)
 	report("time_format", err)
 }
 
@@ -84,7 +88,7 @@ func (d Dialect) codePage() (encoding.Encoding, error) {
 
 // String is different for Formats that could read a file differently.
 func (f *Format) String() string {
-	return fmt.Sprintf("%s %s %q %q %q %q %s", f.Kind, f.Syntax, f.Dialect, f.Columns, f.Optional, f.Time, f.Zone)
+	return fmt.Sprintf("%s %s %q %q %q %q %s%s", f.Kind, f.Syntax, f.Dialect, f.Columns, f.Optional, f.Time, f.Zone, f.Mapping.Key())
 }
 
 // IsTable reports whether files are in the folder of a Hive table, where any may be Parquet.

@@ -12,81 +12,106 @@ import (
 	"github.com/seqdav/seqdav/codecs/table"
 )
 
-// A layout says where the rows of one file have each column.
+// A layout says where the rows of one file have the fields that the columns take.
 type layout struct {
-	format       *Format
-	columnNames  []string
-	fieldColumns []int // the column of each field, or -1
-	fewest       int   // fields in a row
-	asDeclared   bool  // a row with all of its fields has each column in its place
+	format   *Format
+	fields   []string // each once, in the order of the columns
+	byName   map[string]int
+	required map[string]bool
+	parts    [][]int // the fields of each column
+
+	positions    []int // of each field in a record, or -1
+	fewest, most int   // fields in a record
 	headerHash   uint64
 
-	pathValues [][]byte // by column, from folders called NAME=VALUE
+	pathKeys   []string
+	pathValues [][]byte // by field, from folders called NAME=VALUE
 	pathText   []byte   // those of them that rows take
-
-	arranged [][]byte
-	text     []byte
+	text       []byte
 }
 
-const hiveNullFolder = "__HIVE_DEFAULT_PARTITION__"
+const (
+	hiveNullFolder  = "__HIVE_DEFAULT_PARTITION__"
+	fieldsDirective = "#Fields:"
+)
 
+// newLayout is for a file with no header, whose rows have each field in order.
 func newLayout(f *Format, name string) layout {
-	l := layout{format: f, columnNames: table.Names(f.Columns), pathValues: make([][]byte, len(f.Columns))}
-	for folder := range strings.SplitSeq(path.Dir(name), "/") {
-		key, value, found := strings.Cut(folder, "=")
-		if i := table.IndexName(l.columnNames, key); found && i >= 0 && f.Kind == Log {
-			if unescaped, err := url.PathUnescape(value); err == nil {
-				value = unescaped
+	l := layout{format: f, byName: map[string]int{}, required: f.Required()}
+	for _, column := range f.Columns {
+		l.parts = append(l.parts, l.add(f.FieldsOf(column.Name)...))
+	}
+	if f.Syntax == W3C {
+		l.add(w3cDate, w3cTime)
+	}
+	l.readPath(name)
+	positions, fewest, count := slices.Repeat([]int{-1}, len(l.fields)), 0, 0
+	for i, column := range f.Columns {
+		for _, field := range l.parts[i] {
+			isInPath := l.pathValues[field] != nil && f.Syntax != JSONL && (f.Syntax == Hive || f.From[column.Name] != nil)
+			if positions[field] >= 0 || isInPath {
+				continue
 			}
-			l.pathValues[i] = []byte(strings.TrimPrefix(value, hiveNullFolder))
+			if positions[field], count = count, count+1; l.required[l.fields[field]] {
+				fewest = count
+			}
 		}
 	}
-	var fieldColumns []int
-	fewest := 0
-	for i, name := range l.columnNames {
-		if f.Syntax == Hive && l.pathValues[i] != nil {
-			continue
-		}
-		if fieldColumns = append(fieldColumns, i); !slices.Contains(f.Optional, name) {
-			fewest = len(fieldColumns)
-		}
-	}
-	l.set(fieldColumns, fewest)
+	l.set(positions, max(fewest, min(count, 1)), count)
 	return l
 }
 
-func (l *layout) set(fieldColumns []int, fewest int) {
-	l.fieldColumns, l.fewest, l.pathText = fieldColumns, fewest, nil
-	l.asDeclared = len(fieldColumns) == len(l.columnNames) && slices.IsSorted(fieldColumns) && fieldColumns[0] == 0
-	for i, value := range l.pathValues {
-		if value != nil && (l.format.Syntax == JSONL || !slices.Contains(fieldColumns, i)) {
-			l.asDeclared, l.pathText = false, fmt.Appendf(l.pathText, "\t%s", value)
+// add returns the positions of some names among the fields.
+func (l *layout) add(names ...string) (fields []int) {
+	for _, name := range names {
+		if _, known := l.byName[name]; !known {
+			l.byName[name], l.fields = len(l.fields), append(l.fields, name)
+		}
+		fields = append(fields, l.byName[name])
+	}
+	return fields
+}
+
+func (l *layout) readPath(name string) {
+	l.pathValues = make([][]byte, len(l.fields))
+	for folder := range strings.SplitSeq(path.Dir(name), "/") {
+		key, value, found := strings.Cut(folder, "=")
+		if !found || l.format.Kind != Log {
+			continue
+		}
+		if unescaped, err := url.PathUnescape(value); err == nil {
+			value = unescaped
+		}
+		l.pathKeys = append(l.pathKeys, key)
+		if field := table.IndexName(l.fields, key); field >= 0 {
+			l.pathValues[field] = []byte(strings.TrimPrefix(value, hiveNullFolder))
 		}
 	}
 }
 
-func (l *layout) fits(fields [][]byte) bool {
-	return len(fields) >= max(l.fewest, 1) && len(fields) <= len(l.fieldColumns)
+func (l *layout) set(positions []int, fewest, most int) {
+	l.positions, l.fewest, l.most, l.pathText = positions, fewest, most, nil
+	for field, value := range l.pathValues {
+		if value != nil && (l.format.Syntax == JSONL || positions[field] < 0) {
+			l.pathText = fmt.Appendf(l.pathText, "\t%s", value)
+		}
+	}
 }
+
+func (l *layout) fits(fields [][]byte) bool { return len(fields) >= l.fewest && len(fields) <= l.most }
 
 var errMisfit = errors.New("if all rows are so, check the source's format, separator and columns")
 
 func (l *layout) misfit(fields [][]byte) error {
-	return fmt.Errorf("it has %d %s fields, not %d; %w", len(fields), l.format.Syntax, len(l.fieldColumns), errMisfit)
+	return fmt.Errorf("it has %d %s fields, not %d; %w", len(fields), l.format.Syntax, l.most, errMisfit)
 }
 
-// arrange returns a field for each column.
-func (l *layout) arrange(fields [][]byte) [][]byte {
-	if l.asDeclared && len(fields) == len(l.fieldColumns) {
-		return fields
+// value returns a field of a record, or else of the path, or nil.
+func (l *layout) value(record [][]byte, field int) []byte {
+	if at := l.positions[field]; uint(at) < uint(len(record)) && record[at] != nil {
+		return record[at]
 	}
-	l.arranged = append(l.arranged[:0], l.pathValues...)
-	for i, field := range fields {
-		if column := l.fieldColumns[i]; column >= 0 && field != nil {
-			l.arranged[column] = field
-		}
-	}
-	return l.arranged
+	return l.pathValues[field]
 }
 
 func (l *layout) withPathValues(text []byte) []byte {
@@ -99,7 +124,7 @@ func (l *layout) withPathValues(text []byte) []byte {
 
 // names reads a line as a header, which may be written as a comment.
 func names(rec *record) (names []string) {
-	if list, ok := bytes.CutPrefix(rec.text, []byte("#Fields:")); ok {
+	if list, ok := bytes.CutPrefix(rec.text, []byte(fieldsDirective)); ok {
 		return strings.Fields(string(list))
 	}
 	for _, field := range rec.fields {
@@ -111,42 +136,74 @@ func names(rec *record) (names []string) {
 	return names
 }
 
-// looksLikeHeader reports whether most of a line's fields name columns.
-func (l *layout) looksLikeHeader(rec *record) bool {
-	header := names(rec)
-	known := len(slices.DeleteFunc(header, func(name string) bool { return table.IndexName(l.columnNames, name) < 0 }))
+// find returns the position of each field in a header, or -1, and a field that it has twice, if any. It ignores letter case.
+func (l *layout) find(header []string) (positions []int, repeated string) {
+	byName := make(map[string][]int, len(header))
+	for at, name := range header {
+		byName[strings.ToLower(name)] = append(byName[strings.ToLower(name)], at)
+	}
+	for _, field := range l.fields {
+		found := byName[strings.ToLower(field)]
+		if positions = append(positions, -1); len(found) > 0 {
+			positions[len(positions)-1] = found[0]
+		}
+		if len(found) > 1 {
+			repeated = field
+		}
+	}
+	return positions, repeated
+}
+
+// namesMost reports whether most of a header's names are those of fields.
+func (l *layout) namesMost(header []string) bool {
+	positions, _ := l.find(header)
+	known := len(slices.DeleteFunc(positions, func(at int) bool { return at < 0 }))
 	return known > 1 && 2*known > len(header)
 }
 
-// readHeader reports whether rec names the time column, or mostly others. If
-// so, the fields of the rows that follow are matched to the columns by name.
-func (l *layout) readHeader(rec *record) (bool, error) {
-	header := names(rec)
-	if l.format.Syntax == JSONL || table.IndexName(header, l.format.Time) < 0 && !l.looksLikeHeader(rec) {
-		return false, nil
-	}
-	err := l.matchByName(header, rec.line)
-	return err == nil, err
-}
-
+// matchByName takes the names of the fields of the rows that follow. Only a log that says with each
+// header which fields it has may lack some, since in any other that is a sign of the wrong file.
 func (l *layout) matchByName(header []string, line int64) error {
-	if slices.ContainsFunc(header, func(name string) bool { return strings.Contains(name, "\r") }) {
-		return &FileError{line, "its lines end in a carriage return alone: save it with LF or CRLF"}
+	positions, repeated := l.find(header)
+	if repeated != "" {
+		return &FileError{line, "the header repeats the column " + repeated}
 	}
-	fieldColumns := slices.Repeat([]int{-1}, len(header))
-	for i, name := range l.columnNames {
-		field := table.IndexName(header, name)
-		switch {
-		case field < 0 && l.pathValues[i] == nil && !slices.Contains(l.format.Optional, name):
-			return &FileError{line, "the header has no column " + name}
-		case field < 0:
-		case table.IndexName(header[field+1:], name) >= 0:
-			return &FileError{line, "the header repeats the column " + name}
-		default:
-			fieldColumns[field] = i
+	fewest := len(header)
+	switch l.format.Syntax {
+	case W3C:
+		l.joinTimes(positions)
+	case Combined, Regex:
+		fewest = 0
+	default:
+		for field, name := range l.fields {
+			if positions[field] < 0 && l.pathValues[field] == nil && l.required[name] {
+				return &FileError{line, "the header has no column " + name + Missing{name, nearest(name, l.unused(header))}.Hint()}
+			}
 		}
 	}
-	l.set(fieldColumns, len(header))
+	l.set(positions, fewest, len(header))
 	l.headerHash = table.HashRow([]byte(strings.ToLower(strings.Join(header, "\t"))))
 	return nil
+}
+
+// joinTimes gives a timestamp both the date and the time, unless the header has a field for it that is neither.
+func (l *layout) joinTimes(positions []int) {
+	for i, column := range l.format.Columns {
+		from := l.format.FieldsOf(column.Name)
+		if column.Type != table.Timestamp || len(from) > 1 {
+			continue
+		}
+		l.parts[i] = l.add(from...)
+		if at := positions[l.parts[i][0]]; at < 0 && l.pathValues[l.parts[i][0]] == nil || strings.EqualFold(from[0], w3cDate) || strings.EqualFold(from[0], w3cTime) {
+			l.parts[i] = l.add(w3cDate, w3cTime)
+		}
+	}
+}
+
+// unused returns those of some names, and of the path's keys, that no column takes.
+func (l *layout) unused(names []string) []string {
+	return slices.DeleteFunc(slices.Concat(names, l.pathKeys), func(name string) bool {
+		_, isUsed := l.byName[name]
+		return isUsed
+	})
 }

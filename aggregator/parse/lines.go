@@ -30,8 +30,12 @@ type Position struct {
 	// Separator and Spaced are what the start of a CSV file showed.
 	Separator byte
 	Spaced    bool
+	// CR is set if a carriage return alone ends a line.
+	CR bool
 	// Breaks are the offsets at which a line ends with no line feed, because another was appended to it.
 	Breaks []int64
+	// Missing are the Required fields that no row has had so far.
+	Missing []Missing
 }
 
 // IsUTF8 reports whether a file that begins with head needs no Decode.
@@ -59,25 +63,60 @@ type failedReader struct{ err error }
 
 func (r failedReader) Read([]byte) (int, error) { return 0, r.err }
 
+const sampleSize = 64 << 10
+
+// readSample returns the start of a text, and a reader of all of it.
+func readSample(r io.Reader) ([]byte, io.Reader) {
+	sample, err := io.ReadAll(io.LimitReader(r, sampleSize))
+	if err != nil {
+		r = failedReader{err}
+	}
+	return sample, io.MultiReader(bytes.NewReader(sample), r)
+}
+
+// endsLinesInCR reports whether most lines of a sample do. In other files, a field may have a carriage return in it.
+func endsLinesInCR(sample []byte) bool {
+	sample = bytes.TrimSuffix(sample, []byte("\r")) // a line feed may be about to follow
+	return bytes.Count(sample, []byte("\r"))-bytes.Count(sample, []byte("\r\n")) > bytes.Count(sample, []byte("\n"))
+}
+
 // lines splits a text, and knows how far it has come.
 type lines struct {
-	*bufio.Scanner
-	offset, number int64
-	breaks         []int64
-	unfinished     bool     // the text ends in the row that is being read
-	end            Position // after the last row that is finished
+	scanner *bufio.Scanner
+	// The line that has been read lies from start to offset.
+	text                  []byte
+	start, offset, number int64
+	unfinished            bool // the text ends in it
+	isUnread              bool
+
+	breaks []int64
+	noFeed int64    // the offset up to which there is known to be no line feed
+	end    Position // after the last row that is finished
 }
 
 func newLines(text io.Reader, from Position) *lines {
-	l := &lines{Scanner: bufio.NewScanner(text), offset: from.Offset, number: from.Line, end: from}
+	l := &lines{scanner: bufio.NewScanner(text), offset: from.Offset, number: from.Line, end: from}
 	next, _ := slices.BinarySearch(from.Breaks, from.Offset+1)
 	l.breaks = from.Breaks[next:]
-	l.Buffer(make([]byte, 16<<10), MaxRow)
-	l.Split(l.split)
+	l.scanner.Buffer(make([]byte, 16<<10), MaxRow)
+	l.scanner.Split(l.split)
 	return l
 }
 
-// split leaves out the line feed, and the NULs that logrotate's copytruncate can leave before a row.
+// next reads a line, which is valid until the next is read.
+func (l *lines) next() bool {
+	if l.isUnread {
+		l.isUnread = false
+		return true
+	}
+	if !l.scanner.Scan() {
+		return false
+	}
+	l.text = bytes.TrimSuffix(bytes.TrimPrefix(l.scanner.Bytes(), []byte(bom)), []byte("\r"))
+	return true
+}
+
+// split leaves out the line's end, and the NULs that logrotate's copytruncate can leave before a row.
 func (l *lines) split(data []byte, atEOF bool) (advance int, line []byte, _ error) {
 	for advance < len(data) && data[advance] == 0 {
 		advance++
@@ -85,29 +124,44 @@ func (l *lines) split(data []byte, atEOF bool) (advance int, line []byte, _ erro
 	if l.end.Offset == l.offset {
 		l.end.Offset += int64(advance) // there can be gigabytes of them, and they are no part of an unfinished row
 	}
-	rest := data[advance:]
-	length := bytes.IndexByte(rest, '\n')
-	switch toBreak := l.toBreak(advance); {
+	l.offset += int64(advance)
+	rest, ending := data[advance:], 0
+	length := l.lineLength(rest)
+	switch toBreak := l.toBreak(); {
 	case 0 < toBreak && toBreak <= int64(len(rest)) && (length < 0 || toBreak <= int64(length)):
 		line, l.breaks = rest[:toBreak], l.breaks[1:]
 	case length >= 0:
-		line, advance = rest[:length], advance+1
+		line, ending = rest[:length], 1
 	case atEOF && len(rest) > 0:
 		line, l.unfinished = rest, true
+	default:
+		return advance, nil, nil
 	}
-	if line != nil {
-		l.number++
-	}
-	advance += len(line)
-	l.offset += int64(advance)
-	return advance, line, nil
+	l.start, l.offset, l.number = l.offset, l.offset+int64(len(line)+ending), l.number+1
+	return advance + len(line) + ending, line, nil
 }
 
-func (l *lines) toBreak(skipped int) int64 {
+// lineLength returns -1 if rest has no whole line.
+func (l *lines) lineLength(rest []byte) int {
+	searched := int(min(max(l.noFeed-l.offset, 0), int64(len(rest))))
+	length, line := bytes.IndexByte(rest[searched:], '\n'), rest
+	if length >= 0 {
+		length += searched
+		line = rest[:length]
+	}
+	if l.noFeed = l.offset + int64(len(line)); l.end.CR {
+		if at := bytes.IndexByte(line, '\r'); 0 <= at && at < len(line)-1 {
+			return at
+		}
+	}
+	return length
+}
+
+func (l *lines) toBreak() int64 {
 	if len(l.breaks) == 0 {
 		return 0
 	}
-	return l.breaks[0] - l.offset - int64(skipped)
+	return l.breaks[0] - l.offset
 }
 
 // endRow follows the last line of each row.
@@ -117,10 +171,13 @@ func (l *lines) endRow() {
 	}
 }
 
+// endRowBefore takes the line that has been read for the first of another row.
+func (l *lines) endRowBefore() { l.end.Offset, l.end.Line = l.start, l.number-1 }
+
 // failure returns why there are no more lines, unless the text has ended.
 func (l *lines) failure() error {
-	if errors.Is(l.Err(), bufio.ErrTooLong) {
+	if errors.Is(l.scanner.Err(), bufio.ErrTooLong) {
 		return &FileError{l.number + 1, longRow}
 	}
-	return l.Err()
+	return l.scanner.Err()
 }

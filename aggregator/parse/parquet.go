@@ -43,9 +43,9 @@ func ReadParquet(f *Format, name string, stored io.ReaderAt, size int64, use fun
 	if err := p.matchByName(header, 0); err != nil {
 		return err
 	}
-	for i, column := range p.fieldColumns {
-		if column >= 0 && writers[i] == nil {
-			return &FileError{0, "the column " + header[i] + " is not a plain value"}
+	for _, at := range p.positions {
+		if at >= 0 && writers[at] == nil {
+			return &FileError{0, "the column " + header[at] + " is not a plain value"}
 		}
 	}
 	rows, batch := parquet.NewReader(file), make([]parquet.Row, 256)

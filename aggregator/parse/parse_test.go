@@ -92,7 +92,7 @@ var logs = []struct{ syntax, text, want string }{
 	{TSV, "\t@\t1\na\t@\t\na\t\t1\n", "null null bad:3"},
 	{TSV, "a\t@\t1\nts\t@\tx\na\t@\na\t@\t1\t\na\t9999-01-01 00:00:00\t1\n", "a=1 bad:2 bad:3 bad:4 bad:5"},
 	{CSV, "name,ts,n\r\n\"a,\"\"b\"\"\nc\",@,1\r\n,,\r\n\"\",@,2\r\n", "a,\"b\"\nc=1 null"},
-	{CSV, "a,@,1\n\"b,@,2\nc,@,3\n", "a=1 bad:2 bad:3"},
+	{CSV, "a,@,1\n\"b,@,2\nc,@,3\n", "a=1 bad:2 c=3"},
 	{TSV, "#Version: 1.0\n#Fields: n ts name\n1\t@\ta\n# note\tof\tthree\n\ufeff#name\tn\tts\nb\t2\t@\n", "a=1 b=2"},
 	{CSV, "#table.Date: 2026-03-02\nName;TS;N\n\"a;b\";@;1\nc,d,e,f;@;2\n", "a;b=1 c,d,e,f=2"},
 	{CSV, "a,b,c;@;1", "a,b,c=1"},
@@ -122,7 +122,6 @@ func TestFaultsOfAWholeFile(t *testing.T) {
 		{TSV, "a\t@\t1\nn\tts\tnom\n", "no column name"},
 		{TSV, "n\ttime\tname\n", "no column ts"},
 		{CSV, "name;ts\na;@\n", "no column n"},
-		{TSV, "name\tts\tn\tmore\ra\t@\t1\tx\r", "carriage return"},
 		{TSV, strings.Repeat("x", MaxRow+1), "limit"},
 		{CSV, `"` + strings.Repeat("x\n", MaxRow), "limit"},
 	} {
@@ -146,12 +145,13 @@ func FuzzRead(f *testing.F) {
 func FuzzScaled(f *testing.F) {
 	f.Add("-12.50e-3")
 	f.Fuzz(func(t *testing.T, field string) {
-		got := scaled([]byte(field), table.DecimalScale)
+		got, isExact := scaled([]byte(field), table.DecimalScale)
 		if got == nil {
 			return
 		}
 		want, ok := new(big.Rat).SetString(field)
-		if !ok || want.Cmp(new(big.Rat).SetFrac(got, big.NewInt(1e9))) != 0 {
+		rat := new(big.Rat).SetFrac(got, big.NewInt(1e9))
+		if !ok || isExact != (want.Cmp(rat) == 0) || strings.Trim(want.FloatString(9), "-0.") != strings.Trim(rat.FloatString(9), "-0.") || got.Sign()*want.Sign() < 0 {
 			t.Fatalf("%q became %v", field, got)
 		}
 	})

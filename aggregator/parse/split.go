@@ -3,13 +3,8 @@ package parse
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
 	"io"
 	"iter"
-	"strings"
-
-	"github.com/seqdav/seqdav/codecs/table"
 )
 
 // A record is a row that has been split but not converted. It is valid until the next.
@@ -21,35 +16,53 @@ type record struct {
 	unfinished bool
 }
 
+func (rec *record) begin(line int64, text []byte, unfinished bool) {
+	rec.line, rec.text, rec.fields, rec.fault, rec.unfinished = line, text, rec.fields[:0], nil, unfinished
+}
+
 // records yields the rows that are not empty. An error ends them.
 type records = iter.Seq2[*record, error]
 
 // splitRecords takes UTF-8 that begins at from. Once all have been yielded, end is where to go on.
-func splitRecords(f *Format, text io.Reader, from Position) (_ records, end *Position) {
-	if f.Syntax == CSV {
-		return csvRecords(f, text, from)
-	}
-	split := splitAt(cmp.Or(f.Separator, "\t")[0])
-	switch f.Syntax {
-	case JSONL:
-		split = func(rec *record) { splitJSON(f.Columns, rec) }
-	case Hive:
-		split = splitAt(cmp.Or(f.Separator, "\x01")[0])
+func splitRecords(p *parser, text io.Reader, from Position) (_ records, end *Position) {
+	if !isDelimited(p.Syntax) {
+		from.CR = true
+	} else if from.Offset == 0 && p.Kind != Report {
+		var sample []byte
+		sample, text = readSample(text)
+		if from.CR = endsLinesInCR(sample); p.Syntax == CSV {
+			from = sniffCSV(p.Format, sample, from)
+			_, _ = io.CopyN(io.Discard, text, from.Offset) // from the sample
+		}
 	}
 	lines := newLines(text, from)
-	return lineRecords(lines, split), &lines.end
+	switch p.Syntax {
+	case CSV:
+		return csvRecords(lines, p), &lines.end
+	case Regex:
+		return regexRecords(lines, p.pattern, p.Multiline), &lines.end
+	case W3C:
+		return w3cRecords(lines, p), &lines.end
+	case Combined:
+		return lineRecords(lines, splitCombined), &lines.end
+	case JSONL:
+		return lineRecords(lines, newJSONSplitter(p.fields).split), &lines.end
+	}
+	separator := cmp.Or(p.Separator, map[bool]string{true: "\x01", false: "\t"}[p.Syntax == Hive])[0]
+	return lineRecords(lines, func(rec *record) { rec.fields = appendFields(rec.fields, rec.text, separator) }), &lines.end
 }
+
+// isDelimited reports whether a syntax has only a separator between its fields, so that a log of it may have a header line.
+func isDelimited(syntax string) bool { return syntax == TSV || syntax == CSV || syntax == Hive }
 
 func lineRecords(lines *lines, split func(*record)) records {
 	return func(yield func(*record, error) bool) {
 		var rec record
-		for lines.Scan() {
-			lines.endRow()
-			rec.text = bytes.TrimSuffix(bytes.TrimPrefix(lines.Bytes(), []byte(bom)), []byte("\r"))
-			if len(rec.text) == 0 {
+		for lines.next() {
+			if lines.endRow(); len(lines.text) == 0 {
 				continue
 			}
-			rec.line, rec.unfinished, rec.fields, rec.fault = lines.number, lines.unfinished, rec.fields[:0], nil
+			rec.begin(lines.number, lines.text, lines.unfinished)
 			if split(&rec); !yield(&rec, nil) {
 				return
 			}
@@ -60,46 +73,31 @@ func lineRecords(lines *lines, split func(*record)) records {
 	}
 }
 
-func splitAt(separator byte) func(*record) {
-	return func(rec *record) {
-		fields, rest := rec.fields, rec.text
-		for {
-			end := bytes.IndexByte(rest, separator)
-			if end < 0 {
-				break
-			}
-			fields, rest = append(fields, rest[:end]), rest[end+1:]
+func appendFields(fields [][]byte, text []byte, separator byte) [][]byte {
+	for {
+		end := bytes.IndexByte(text, separator)
+		if end < 0 {
+			return append(fields, text)
 		}
-		fields = append(fields, rest)
-		rec.fields = fields
+		fields, text = append(fields, text[:end]), text[end+1:]
 	}
 }
 
-// splitJSON gives one field for each column. A key that is missing is NULL.
-func splitJSON(columns []table.Column, rec *record) {
-	var object map[string]json.RawMessage
-	if err := json.Unmarshal(rec.text, &object); err != nil || object == nil {
-		rec.fault = errors.New("not a JSON object")
-		return
-	}
-	for _, column := range columns {
-		value := member(object, column.Name)
-		var text string
-		if json.Unmarshal(value, &text) == nil { // a string, or null
-			value = []byte(text)
+// closingQuote returns the position of the first quote that no backslash escapes, or -1.
+func closingQuote(text []byte) int {
+	for from := 0; ; {
+		at := bytes.IndexByte(text[from:], '"')
+		if at < 0 {
+			return -1
 		}
-		rec.fields = append(rec.fields, value)
-	}
-}
-
-func member(object map[string]json.RawMessage, name string) []byte {
-	if value, ok := object[name]; ok {
-		return value
-	}
-	for key, value := range object {
-		if strings.EqualFold(key, name) {
-			return value
+		at += from
+		backslashes := 0
+		for backslashes < at && text[at-backslashes-1] == '\\' {
+			backslashes++
 		}
+		if backslashes%2 == 0 {
+			return at
+		}
+		from = at + 1
 	}
-	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -32,9 +33,9 @@ type converter func(v *Value, field []byte) error
 func newConverter(f *Format, columnType string) converter {
 	switch columnType {
 	case table.Timestamp:
-		return newClock(f.Dialect, f.Zone).convert
+		return newClock(f).convert
 	case table.Date:
-		return newClock(f.Dialect, f.Zone).convertDate
+		return newClock(f).convertDate
 	case table.Int:
 		return withMark(f.DecimalMark, convertInt)
 	case table.Float:
@@ -43,7 +44,7 @@ func newConverter(f *Format, columnType string) converter {
 		}
 		return withMark(f.DecimalMark, convertFloat)
 	case table.Decimal:
-		return withMark(f.DecimalMark, convertDecimal)
+		return withMark(f.DecimalMark, func(v *Value, field []byte) error { return convertDecimal(v, field, f.Kind == Log) })
 	case table.Bool:
 		return convertBool
 	}
@@ -116,8 +117,8 @@ func convertInt(v *Value, field []byte) error {
 	if v.Int, ok = plainScaled(field, 0); ok {
 		return nil
 	}
-	n := scaled(field, 0)
-	if n == nil || !n.IsInt64() {
+	n, isExact := scaled(field, 0)
+	if !isExact || !n.IsInt64() {
 		return errors.New("is not a whole number of 64 bits")
 	}
 	v.Int = n.Int64()
@@ -143,13 +144,14 @@ func convertFloat(v *Value, field []byte) error {
 
 var twoTo128 = new(big.Int).Lsh(big.NewInt(1), 128)
 
-func convertDecimal(v *Value, field []byte) error {
+// convertDecimal rounds a log's, since a program that computes with doubles writes 0.30000000000000004.
+func convertDecimal(v *Value, field []byte, mayRound bool) error {
 	if n, ok := plainScaled(field, table.DecimalScale); ok {
 		v.Bytes = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(v.Bytes[:0], uint64(n>>63)), uint64(n))
 		return nil
 	}
-	n := scaled(field, table.DecimalScale)
-	if n == nil {
+	n, isExact := scaled(field, table.DecimalScale)
+	if n == nil || !isExact && !mayRound {
 		return fmt.Errorf("is not a number with at most %d digits before the point and %d after it", table.DecimalDigits-table.DecimalScale, table.DecimalScale)
 	}
 	if n.Sign() < 0 {
@@ -161,23 +163,36 @@ func convertDecimal(v *Value, field []byte) error {
 
 var numberSyntax = regexp.MustCompile(`^([+-]?)(\d*)\.?(\d*)(?:[eE]([+-]?\d{1,3}))?$`)
 
-// scaled returns a number times 10 to the power of scale, or nil unless that
-// is whole and has at most DecimalDigits digits.
-func scaled(field []byte, scale int) *big.Int {
+// scaled returns a number times 10 to the power of scale, with a half rounded away
+// from zero. It returns nil unless that has at most DecimalDigits digits.
+func scaled(field []byte, scale int) (_ *big.Int, isExact bool) {
 	match := numberSyntax.FindStringSubmatch(string(field))
 	if match == nil || match[2]+match[3] == "" {
-		return nil
+		return nil, false
 	}
-	sign, digits := match[1], strings.TrimLeft(match[2]+match[3], "0")
-	significant := strings.TrimRight(digits, "0")
-	if significant == "" {
-		return new(big.Int)
-	}
+	digits := strings.TrimLeft(match[2]+match[3], "0")
 	exponent, _ := strconv.Atoi(match[4]) // zero if there is none
-	zeros := scale + exponent - len(match[3]) + len(digits) - len(significant)
-	if zeros < 0 || len(significant)+zeros > table.DecimalDigits {
-		return nil
+	whole := len(digits) + scale + exponent - len(match[3])
+	if digits == "" || whole < 0 {
+		return new(big.Int), digits == ""
 	}
-	n, _ := new(big.Int).SetString(sign+significant+strings.Repeat("0", zeros), 10)
-	return n
+	if whole > table.DecimalDigits {
+		return nil, false
+	}
+	digits += strings.Repeat("0", max(whole+1-len(digits), 0))
+	n, _ := new(big.Int).SetString("0"+digits[:whole], 10)
+	if digits[whole] >= '5' && len(n.Add(n, big.NewInt(1)).String()) > table.DecimalDigits {
+		return nil, false
+	}
+	if match[1] == "-" {
+		n.Neg(n)
+	}
+	return n, strings.Trim(digits[whole:], "0") == ""
+}
+
+// Fits reports whether a column of some type, in a Format, takes all of fields.
+func (f *Format) Fits(columnType string, fields []string) bool {
+	var v Value
+	convert := newConverter(f, columnType)
+	return !slices.ContainsFunc(fields, func(field string) bool { return convert(&v, []byte(field)) != nil })
 }

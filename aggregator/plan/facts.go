@@ -48,6 +48,7 @@ type Request struct {
 type Definition struct {
 	IsKept  bool
 	Merging engine.Merging
+	Unique  *table.Unique
 }
 
 // A Source is what a ledger has.
@@ -72,6 +73,7 @@ type Slot struct {
 	// Latest and LostLog name the log that last gave it rows, and one whose rows are lost.
 	Latest, LostLog string
 	Sequence        int64 // of the commit that brought the latest
+	HasBadRows      bool  // one of its logs has
 }
 
 // A Gap is rows that may be missing. It makes the partitions that it touches incomplete.
@@ -109,6 +111,8 @@ type Plan struct {
 type Partition struct {
 	*catalog.Partition
 	Period table.Span
+	// Reach is the time of the sources' rows that it is built from. It begins before the Period if repeats are dropped.
+	Reach table.Span
 	// Status is how it stands now, and Next how it will once it has been built.
 	Status, Next catalog.Status
 	// Task is set if this run is to build it.
@@ -119,19 +123,21 @@ type Partition struct {
 	IsFrozen  bool
 	IsWritten bool
 
-	Upstream []*Partition
-	sources  []periodRows // one for each of the dataset's
+	Upstream     []*Partition
+	sources      []periodRows // one for each of the dataset's
+	lacksBadRows bool
 	// isBlocked is set if it waits for an input to be built.
 	isBlocked bool
 	// cause and nextCause are the reasons of Status and Next, if those come from upstream.
 	cause, nextCause string
 }
 
-// periodRows is a source's rows in one period.
+// periodRows is a source's rows in the Reach of one partition.
 type periodRows struct {
 	all, lost       table.Checksum
 	latest, lostLog string
 	sequence        int64
+	hasBadRows      bool
 }
 
 // A Task says how to build a partition.

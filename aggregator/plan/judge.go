@@ -16,7 +16,10 @@ import (
 // both the new ones and its own, for it to be quicker to add to it than to build it anew.
 const mergeFactor = 4
 
-const edited = "its SQL, its source's columns or a lookup has changed"
+const (
+	edited  = "its SQL, its source's columns or a lookup has changed"
+	badRows = "its logs have bad rows, which it does not count. See " + catalog.RejectsDir + "/"
+)
 
 // A judge decides on the partitions of one dataset.
 type judge struct {
@@ -27,7 +30,12 @@ type judge struct {
 
 // decide takes the reason of a Gap that touches the partition, if one does.
 func (j *judge) decide(p *Partition, gap string) {
-	p.Status, p.Next = catalog.Status{State: catalog.Fresh}, catalog.Status{State: catalog.Fresh}
+	p.Status = catalog.Status{State: catalog.Fresh}
+	p.lacksBadRows = slices.ContainsFunc(p.sources, func(rows periodRows) bool { return rows.hasBadRows }) || p.findUpstream(func(u *Partition) bool { return u.lacksBadRows }) != nil
+	if p.lacksBadRows {
+		p.Status.Reason = badRows
+	}
+	p.Next = p.Status
 	blocker := p.findUpstream(func(u *Partition) bool {
 		return u.Status.State == catalog.Stale || u.Status.State == catalog.Failed || u.isBlocked
 	})
@@ -226,8 +234,8 @@ func (j *judge) freeze(p *Partition, loss, waiting string) {
 
 // build makes a partition stale, unless it cannot be built. It is told if rows wait for that.
 func (j *judge) build(p *Partition, reason string, rowsWait bool) {
-	task, built := Task{Inputs: j.inputs(p)}, p.Current
-	merging := j.Merging
+	task, built := Task{}, p.Current
+	merging, unique := j.Merging, j.Dataset.Definition.Unique
 	if len(j.Definitions) > 0 {
 		task.Definition = j.Definitions[0]
 	}
@@ -242,8 +250,10 @@ func (j *judge) build(p *Partition, reason string, rowsWait bool) {
 			p.IsBehind, p.FailsRun = true, j.Request.Span.Overlaps(p.Period)
 			return
 		}
-		task.Definition, merging, p.Next = built.Definition, earlier.Merging, j.outdated(p)
+		task.Definition, merging, unique, p.Next = built.Definition, earlier.Merging, earlier.Unique, j.outdated(p)
 	}
+	p.lookBack(j.Sources, unique.Lookback(p.Period, j.Dataset.Zone))
+	task.Inputs = j.inputs(p)
 	total, _ := p.total()
 	if built != nil && len(j.Sources) == 1 && p.Damage == "" && !j.rebuilds(p) && !j.isReplaced(p) && (j.isUpToDate(built) || task.Definition == built.Definition) &&
 		total.Rows > built.Input.Plus(built.Lost).Rows {

@@ -35,7 +35,7 @@ func (j *judge) retractedFrom(p *Partition, is func(*catalog.Retraction) bool) (
 			continue
 		}
 		for _, mark := range retraction.Marks {
-			if p.Period.Holds(mark.Time) {
+			if p.Reach.Holds(mark.Time) {
 				inputs = append(inputs, catalog.Input{Name: strconv.Itoa(retraction.Number), FirstRow: mark.FirstRow})
 			}
 		}

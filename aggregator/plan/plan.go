@@ -24,7 +24,7 @@ func Dataset(f Facts) *Plan {
 	}
 	for _, source := range f.Sources {
 		if source != nil {
-			plan.Gaps, plan.isQuarantined = append(plan.Gaps, source.Gaps...), plan.isQuarantined || len(source.Gaps) > 0
+			plan.Gaps, plan.isQuarantined = append(plan.Gaps, prolong(source.Gaps, f.Dataset.Definition.Unique)...), plan.isQuarantined || len(source.Gaps) > 0
 		}
 	}
 	var err error
@@ -35,6 +35,13 @@ func Dataset(f Facts) *Plan {
 		plan.Gaps = append(plan.Gaps, Gap{Unknown: true, Reason: fmt.Sprintf("%s cannot be refreshed: %v", f.Dataset.Name, f.Err)})
 	}
 	if !plan.isBlind {
+		for _, p := range plan.Partitions {
+			if p.Current != nil {
+				p.lookBack(f.Sources, p.Current.Lookback)
+			} else {
+				p.lookBack(f.Sources, f.Dataset.Definition.Unique.Lookback(p.Period, f.Dataset.Zone))
+			}
+		}
 		dropPrehistory(f, plan)
 	}
 	newest := newestOf(plan.Partitions, f.Now)
@@ -57,7 +64,7 @@ func layOut(f Facts, isBlind bool) (partitions []*Partition, misfit error) {
 	partitions = make([]*Partition, 0, len(stored))
 	for i, p := range f.Stored {
 		period, err := d.PeriodOf(p)
-		stored[i], misfit = Partition{Partition: p, Period: period}, cmp.Or(misfit, err)
+		stored[i], misfit = Partition{Partition: p, Period: period, Reach: period}, cmp.Or(misfit, err)
 		partitions = append(partitions, &stored[i])
 	}
 	if misfit != nil || isBlind {
@@ -81,7 +88,7 @@ func layOut(f Facts, isBlind bool) (partitions []*Partition, misfit error) {
 			if added == nil {
 				added = map[time.Time]*Partition{}
 			}
-			added[period.From] = &Partition{Partition: &catalog.Partition{Dir: d.Dir + "/" + d.Grain.Folder(period)}, Period: period}
+			added[period.From] = &Partition{Partition: &catalog.Partition{Dir: d.Dir + "/" + d.Grain.Folder(period)}, Period: period, Reach: period}
 			partitions = append(partitions, added[period.From])
 		}
 		next = max(next-1, 0)
@@ -112,7 +119,39 @@ func layOut(f Facts, isBlind bool) (partitions []*Partition, misfit error) {
 	return partitions, nil
 }
 
+// prolong returns Gaps that also touch the rows that the missing ones could make repeats of.
+func prolong(gaps []Gap, unique *table.Unique) []Gap {
+	if unique == nil {
+		return gaps
+	}
+	gaps = slices.Clone(gaps)
+	for i, gap := range gaps {
+		gaps[i].Spans = nil
+		for _, span := range gap.Spans {
+			gaps[i].Spans = append(gaps[i].Spans, table.Span{From: span.From, To: span.To.Add(unique.Within)})
+		}
+	}
+	return gaps
+}
+
+// lookBack sets the Reach of a partition that has rows of its own, and finds the rows in that.
+func (p *Partition) lookBack(sources []*Source, lookback time.Duration) {
+	from := p.Period.From.Add(-lookback)
+	if from.Equal(p.Reach.From) || p.sources == nil {
+		return
+	}
+	p.Reach.From = from
+	for i, source := range sources {
+		p.sources[i] = periodRows{}
+		at := sort.Search(len(source.Slots), func(at int) bool { return !source.Slots[at].Start.Before(from) })
+		for ; at < len(source.Slots) && p.Reach.Holds(source.Slots[at].Start); at++ {
+			p.sources[i].add(source.Slots[at])
+		}
+	}
+}
+
 func (r *periodRows) add(slot Slot) {
+	r.hasBadRows = r.hasBadRows || slot.HasBadRows
 	r.all.Add(slot.All)
 	r.lost.Add(slot.Lost)
 	if r.lostLog = cmp.Or(r.lostLog, slot.LostLog); slot.Sequence >= r.sequence {

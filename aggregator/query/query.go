@@ -31,7 +31,7 @@ type Request struct {
 	SQL string
 	// MayRead, if set, says which names in the share the asker may read. A table takes all of its files.
 	MayRead func(name string) bool
-	// Warn is called for each log that is quarantined, before the result begins.
+	// Warn is called for each Fault of its sources, before the result begins.
 	Warn func(error)
 }
 
@@ -159,6 +159,9 @@ func openLookup(ctx context.Context, env Env, l *spec.Lookup) (opened, error) {
 
 // fillSource sees the rows that the next run will count, as far as they are kept.
 func fillSource(ctx context.Context, env Env, r Request, source *spec.Source, spans []table.Span) (t engine.Table, _ []ingest.Fault, _ error) {
+	for i, span := range spans {
+		spans[i] = source.Unique.Reach(span, env.Spec.Zone)
+	}
 	s, err := ingest.Open(ctx, env.Env, source)
 	if err == nil {
 		defer s.Close()

@@ -57,7 +57,7 @@ func (e *Engine) Build(ctx context.Context, builds []engine.Build) {
 		b.periods, b.done = append(b.periods, one.Inputs[0]), append(b.done, one.Done)
 	}
 	for _, b := range groups {
-		b.cut = all.need(b.query, b.periods...)
+		b.cuts = all.need(b.query, b.periods...)
 		for _, lookup := range b.lookups {
 			all.need(b.query, lookup)
 		}
@@ -80,7 +80,7 @@ type build struct {
 	done    []func(engine.Output, error)
 	lookups []engine.Table
 	all     inputs
-	cut     int
+	cuts    selection
 
 	columns []table.Column
 	kinds   []string
@@ -100,7 +100,7 @@ func (b *build) run(ctx context.Context, failure error) {
 	}
 	var sound []int
 	for i, input := range b.periods {
-		if err := cmp.Or(failure, b.input().check(b.cut, input)); err != nil {
+		if err := cmp.Or(failure, b.input().check(b.cuts.read, input)); err != nil {
 			b.done[i](engine.Output{}, err)
 		} else {
 			sound = append(sound, i)
@@ -151,7 +151,7 @@ func (b *build) describe(ctx context.Context) error {
 
 // over returns the query with its tables, where the input has just the rows of one key.
 func (b *build) over(key string) string {
-	views := []engine.View{b.input().where(b.cut, key)}
+	views := []engine.View{b.input().where(b.cuts.periods, key)}
 	for _, lookup := range b.lookups {
 		views = append(views, b.all.of(lookup).where(0, "0"))
 	}
@@ -162,7 +162,7 @@ func (b *build) over(key string) string {
 func (b *build) together(partitions []int) string {
 	var keys []string
 	for _, i := range partitions {
-		keys = append(keys, fmt.Sprintf("(%d, %dL)", i, b.input().key(b.cut, b.periods[i])))
+		keys = append(keys, fmt.Sprintf("(%d, %dL)", i, b.input().key(b.cuts.periods, b.periods[i])))
 	}
 	rows := fmt.Sprintf("SELECT seqdav_partition, result.* FROM VALUES %s AS keys(seqdav_partition, seqdav_key), LATERAL (%s) AS result(%s)",
 		strings.Join(keys, ", "), b.over("seqdav_key"), columns.FieldList(len(b.columns)))
@@ -178,7 +178,7 @@ func (b *build) apart(partitions []int) string {
 	var branches []string
 	for _, i := range partitions {
 		branches = append(branches, fmt.Sprintf("SELECT %d AS seqdav_partition, %s* FROM (%s) AS result(%s)",
-			i, rank, b.over(fmt.Sprint(b.input().key(b.cut, b.periods[i]))), columns.FieldList(len(b.columns))))
+			i, rank, b.over(fmt.Sprint(b.input().key(b.cuts.periods, b.periods[i]))), columns.FieldList(len(b.columns))))
 	}
 	return sorted(strings.Join(branches, " UNION ALL "), order)
 }
@@ -195,7 +195,7 @@ func sorted(rows string, order []string) string {
 func (b *build) compute(ctx context.Context, partitions []int, rows string) error {
 	task := &worker.Pack{Codec: b.Codec, Kinds: b.kinds}
 	for _, input := range b.periods {
-		task.Periods = append(task.Periods, input.Period.From.Format(time.DateTime))
+		task.Periods = append(task.Periods, time.UnixMicro(periodOf(input)[0]).UTC().Format(time.DateTime))
 	}
 	line := "concat_ws(chr(9), spark_partition_id(), seqdav_partition"
 	for i, column := range b.columns {

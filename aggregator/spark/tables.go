@@ -1,8 +1,8 @@
 package spark
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/seqdav/seqdav/aggregator/columns"
@@ -21,6 +21,8 @@ type input struct {
 	used    []table.Column // the others are not gathered
 	files   map[string]columns.File
 	cuts    []worker.Cut
+	// repeats is its Table for all periods, if it has Repeats.
+	repeats *engine.Table
 
 	// These are set once it has been gathered.
 	rows   string // a query of its columns that are used, and then of its cuts
@@ -28,37 +30,80 @@ type input struct {
 	faults map[string]error // by file
 }
 
-// inputs are known by name, and a lookup also by its snapshot.
+// inputs are known by name, a lookup also by its snapshot, and a source by how its repeats are found.
 type inputs map[string]*input
 
 func keyOf(t engine.Table) string {
 	if t.Time == "" {
 		return t.Name + "/" + t.Files[0].Name
 	}
+	if t.Repeats != nil {
+		return fmt.Sprint(t.Name, t.Repeats.Unique)
+	}
 	return t.Name
 }
 
 func (all inputs) of(t engine.Table) *input { return all[keyOf(t)] }
 
-// need adds the rows that a query reads in some partitions. It returns the cut that tells those apart.
-func (all inputs) need(query *sqltree.Query, periods ...engine.Table) (cut int) {
+// A selection is two of an input's cuts. They differ if a partition reads rows from before its period.
+type selection struct {
+	periods int
+	read    int // has spans that lie wholly in or out of what each partition reads
+}
+
+// need adds the rows that a query reads in some partitions.
+func (all inputs) need(query *sqltree.Query, periods ...engine.Table) selection {
 	if all.of(periods[0]) == nil {
 		all[keyOf(periods[0])] = &input{name: periods[0].Name, columns: periods[0].Columns, files: map[string]columns.File{}, faults: map[string]error{}}
 	}
-	t, spans := all.of(periods[0]), worker.Cut{}
+	t := all.of(periods[0])
 	t.queries = append(t.queries, query)
 	t.used = engine.UsedColumns(t.columns, t.queries)
+	var own, read []worker.Span
 	for _, rows := range periods {
 		for _, f := range slices.Concat(rows.Files, rows.Partial) {
 			t.files[f.Name] = f
 		}
-		spans = append(spans, spanOf(rows))
+		if own, read = append(own, periodOf(rows)), append(read, spanOf(rows)); rows.Repeats != nil {
+			t.addRepeats(rows)
+		}
 	}
-	slices.SortFunc(spans, func(a, b worker.Span) int { return cmp.Compare(a[0], b[0]) })
-	if cut = slices.IndexFunc(t.cuts, func(c worker.Cut) bool { return slices.Equal(c, spans) }); cut < 0 {
-		cut, t.cuts, t.kept = len(t.cuts), append(t.cuts, spans), append(t.kept, map[int]table.Checksum{})
+	return selection{t.addCut(own), t.addCut(read)}
+}
+
+func (t *input) addRepeats(rows engine.Table) {
+	if t.used = t.columns; t.repeats == nil { // any of them can decide which row counts
+		rows.Repeats = new(*rows.Repeats)
+		t.repeats = &rows
 	}
-	return cut
+	all, wanted := &t.repeats.Repeats.Wanted, rows.Repeats.Wanted
+	if wanted.From.Before(all.From) {
+		all.From = wanted.From
+	}
+	if wanted.To.After(all.To) {
+		all.To = wanted.To
+	}
+}
+
+// addCut splits spans where they overlap, and returns the position of their cut.
+func (t *input) addCut(spans []worker.Span) int {
+	change := map[int64]int{} // in how many of them hold a time
+	for _, span := range spans {
+		change[span[0]]++
+		change[span[1]]--
+	}
+	var cut worker.Cut
+	bounds, holding := slices.Sorted(maps.Keys(change)), 0
+	for i, bound := range bounds {
+		if holding += change[bound]; holding > 0 {
+			cut = append(cut, worker.Span{bound, bounds[i+1]})
+		}
+	}
+	at := slices.IndexFunc(t.cuts, func(other worker.Cut) bool { return slices.Equal(other, cut) })
+	if at < 0 {
+		at, t.cuts, t.kept = len(t.cuts), append(t.cuts, cut), append(t.kept, map[int]table.Checksum{})
+	}
+	return at
 }
 
 func spanOf(rows engine.Table) worker.Span {
@@ -68,15 +113,27 @@ func spanOf(rows engine.Table) worker.Span {
 	return worker.Span{rows.Period.From.UnixMicro(), rows.Period.To.UnixMicro()}
 }
 
-// key returns what a cut's column has in some rows.
+func periodOf(rows engine.Table) worker.Span {
+	if rows.Repeats != nil {
+		rows.Period = rows.Repeats.Wanted
+	}
+	return spanOf(rows)
+}
+
+// key returns what a cut's column has in the rows of a period.
 func (t *input) key(cut int, rows engine.Table) int {
-	key, _ := t.cuts[cut].Find(spanOf(rows)[0])
+	key, _ := t.cuts[cut].Find(periodOf(rows)[0])
 	return key
 }
 
 // check fails unless what was gathered is just the rows that a partition was planned to have.
 func (t *input) check(cut int, rows engine.Table) error {
-	if kept := t.kept[cut][t.key(cut, rows)]; kept.Rows == rows.Rows && (rows.Digest == 0 || kept.Digest == rows.Digest) {
+	var kept table.Checksum
+	span, spans := spanOf(rows), t.cuts[cut]
+	for key, _ := spans.Find(span[0]); key < len(spans) && spans[key][0] < span[1]; key++ {
+		kept.Add(t.kept[cut][key])
+	}
+	if kept.Rows == rows.Rows && (rows.Digest == 0 || kept.Digest == rows.Digest) {
 		return nil
 	}
 	for _, f := range slices.Concat(rows.Files, rows.Partial) {
@@ -95,7 +152,11 @@ func (t *input) where(cut int, key string) engine.View {
 		}
 		return "CAST(raise_error('name each column that the SQL uses') AS " + dialect.Types[t.columns[i].Type] + ")"
 	})
-	return engine.View{Name: t.name, Rows: fmt.Sprintf("%s FROM (%s) WHERE %s = %s", list, t.rows, cutName(cut), key)}
+	rows := t.rows
+	if t.repeats != nil {
+		rows = dialect.WithoutRepeats(*t.repeats, []string{cutName(cut)}, rows)
+	}
+	return engine.View{Name: t.name, Rows: fmt.Sprintf("%s FROM (%s) WHERE %s = %s", list, rows, cutName(cut), key)}
 }
 
 // checkTypes refuses a file whose values the two engines would turn into the table's type differently.

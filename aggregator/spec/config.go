@@ -43,20 +43,6 @@ func DefaultConfig() Config {
 	}
 }
 
-// A SourceConfig is a set of logs with the same columns.
-type SourceConfig struct {
-	Files   string  `yaml:"files"`
-	Format  string  `yaml:"format"`
-	Time    string  `yaml:"time"`
-	Columns Columns `yaml:"columns"`
-	// Optional are the columns that a log may lack, beside those that were added since it was written.
-	Optional []string `yaml:"optional"`
-	// Keep is how long the rows are kept in segments, and Copies is "count" if logs that repeat others are meant.
-	Keep          *rules.Duration `yaml:"keep"`
-	Copies        string          `yaml:"copies"`
-	parse.Dialect `yaml:",inline"`
-}
-
 // A LookupConfig is a small table with a header line.
 type LookupConfig struct {
 	File string `yaml:"file"`

@@ -108,7 +108,10 @@ func (d *Dataset) Digest(onSpark bool, lookups []catalog.Snapshot) string {
 		fields = append(fields, strings.TrimSpace(sql))
 	}
 	for _, s := range d.Sources {
-		fields = append(fields, fmt.Sprint(s.Format.Time, s.Format.Columns, s.Format.Dialect))
+		fields = append(fields, fmt.Sprint(s.Format.Time, s.Format.Columns, s.Format.Dialect)+s.Format.Mapping.Key())
+		if s.Unique != nil {
+			fields = append(fields, fmt.Sprint(*s.Unique))
+		}
 	}
 	if d.IsWorkbook() {
 		var sheets []Sheet

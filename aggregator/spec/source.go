@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +26,8 @@ type Source struct {
 	Format       parse.Format
 	Keep         time.Duration
 	CountsCopies bool
+	Unique       *table.Unique // nil if repeats count
+	MaxRejects   float64       // a share of a log's rows
 
 	base string // the folder that all matches are in
 }
@@ -36,7 +37,12 @@ func compileSource(name string, c SourceConfig, zone *time.Location) *Source {
 	if c.Keep != nil {
 		s.Keep = time.Duration(*c.Keep)
 	}
-	s.Format = parse.Format{Kind: parse.Log, Syntax: cmp.Or(c.Format, parse.TSV), Dialect: c.Dialect, Columns: c.Columns, Optional: c.Optional, Time: c.Time, Zone: zone}
+	if c.Unique != nil {
+		s.Unique = &table.Unique{Key: c.Unique.Key, Within: time.Duration(*c.Unique.Within)}
+	}
+	s.MaxRejects, _ = c.maxRejects() // validated
+	s.Format = c.format()
+	s.Format.Zone = zone
 	s.base, _ = doublestar.SplitPattern(s.Pattern)
 	return s
 }

@@ -52,7 +52,7 @@ func Compile(c Config) (*Spec, error) {
 	var sourceColumns []table.Column
 	for _, name := range sortedKeys(c.Sources) {
 		s.Sources = append(s.Sources, compileSource(name, c.Sources[name], s.Zone))
-		sourceColumns = append(sourceColumns, c.Sources[name].Columns...)
+		sourceColumns = append(sourceColumns, c.Sources[name].format().Columns...)
 	}
 	for _, name := range sortedKeys(c.Lookups) {
 		l := &Lookup{LookupConfig: c.Lookups[name], Name: name, Dir: c.Dir, Typed: slices.Concat(c.Lookups[name].Columns, sourceColumns)}
@@ -76,7 +76,7 @@ func (s *Spec) add(c *Config, name string) *Dataset {
 	d := compileDataset(c, name)
 	for _, from := range d.From {
 		if at := slices.IndexFunc(s.Sources, func(source *Source) bool { return source.Name == from }); at >= 0 {
-			d.Sources = append(d.Sources, s.Sources[at])
+			d.Sources, d.Definition.Unique = append(d.Sources, s.Sources[at]), s.Sources[at].Unique
 			continue
 		}
 		upstream := s.add(c, from)

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,9 +12,6 @@ import (
 	"time"
 	_ "time/tzdata" // Windows has no zone files
 
-	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/seqdav/seqdav/aggregator/parse"
 	"github.com/seqdav/seqdav/aggregator/workbook"
 	"github.com/seqdav/seqdav/codecs/seqfile"
 	"github.com/seqdav/seqdav/codecs/table"
@@ -36,16 +34,12 @@ func (m *mistakes) add(key string, err error) {
 // Validate reports every mistake that can be found without reading the store.
 func (c *Config) Validate() error {
 	var m mistakes
-	_, err := time.LoadLocation(c.Timezone)
-	if c.Timezone == "" || c.Timezone == "Local" {
-		err = errors.New("name a zone, such as UTC or Europe/Berlin")
-	}
-	m.add("timezone", err)
+	m.add("timezone", checkZone(c.Timezone))
 	if c.Refresh <= 0 {
 		m.add("refresh", errors.New("it must be more than zero"))
 	}
 	m.add("engine", checkEngine(c.Engine))
-	_, err = c.memoryLimit()
+	_, err := c.memoryLimit()
 	m.add("memory", err)
 	if c.Cores < 0 {
 		m.add("cores", errors.New("it cannot be less than zero"))
@@ -79,6 +73,14 @@ func (c *Config) Validate() error {
 	return errors.Join(m...)
 }
 
+func checkZone(name string) error {
+	if name == "" || name == "Local" {
+		return errors.New("name a zone, such as UTC or Europe/Berlin")
+	}
+	_, err := time.LoadLocation(name)
+	return err
+}
+
 const leastMemory = 400e6
 
 func (c *Config) memoryLimit() (int64, error) {
@@ -95,31 +97,6 @@ func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys
 func checkEngine(engine string) error {
 	_, err := parseEngine(engine)
 	return err
-}
-
-func (s SourceConfig) check(m *mistakes, key string) {
-	m.add(key+".files", checkPath(s.Files))
-	if !doublestar.ValidatePattern(s.Files) {
-		m.add(key+".files", fmt.Errorf("%q is not a valid pattern", s.Files))
-	}
-	if s.Format != "" && !slices.Contains(parse.Syntaxes, s.Format) {
-		m.add(key+".format", fmt.Errorf("%q is not one of %s", s.Format, strings.Join(parse.Syntaxes, ", ")))
-	}
-	m.add(key+".columns", s.Columns.Check())
-	if !slices.ContainsFunc(s.Columns, func(c table.Column) bool {
-		return c.Name == s.Time && (c.Type == table.Timestamp || c.Type == table.Date)
-	}) {
-		m.add(key+".time", fmt.Errorf("%q is not a column of type timestamp or date", s.Time))
-	}
-	for _, name := range s.Optional {
-		if name == s.Time || !slices.Contains(table.Names(s.Columns), name) {
-			m.add(key+".optional", fmt.Errorf("%q is not a column, or is the time", name))
-		}
-	}
-	if s.Copies != "" && s.Copies != countCopies {
-		m.add(key+".copies", fmt.Errorf("write %s, or leave it out", countCopies))
-	}
-	s.Check(func(dialectKey string, err error) { m.add(key+"."+dialectKey, err) })
 }
 
 func (l LookupConfig) check(m *mistakes, key string) {
@@ -146,13 +123,15 @@ func checkPath(written string) error {
 
 // Check refuses an unknown type, and a name that is empty or repeated.
 func (c Columns) Check() error {
-	for i, column := range c {
+	taken := map[string]bool{"": true}
+	for _, column := range c {
 		if !slices.Contains(table.Types, column.Type) {
 			return fmt.Errorf("the type of %s is %q, which is not one of %s", column.Name, column.Type, strings.Join(table.Types, ", "))
 		}
-		if column.Name == "" || table.Index(c[:i], column.Name) >= 0 {
+		if taken[strings.ToLower(column.Name)] {
 			return fmt.Errorf("the column name %q is empty or repeated", column.Name)
 		}
+		taken[strings.ToLower(column.Name)] = true
 	}
 	return nil
 }
@@ -182,6 +161,7 @@ func (c *Config) checkEvery(every string, from ...string) error {
 		if theirs, unknown := table.FindGrain(c.Datasets[name].Every); err == nil && unknown == nil && !theirs.Divides(own) {
 			err = fmt.Errorf("it is shorter than the %s of %s, or not a whole number of them", theirs.Name, name)
 		}
+		err = cmp.Or(err, c.Sources[name].checkGrain(own))
 	}
 	return err
 }

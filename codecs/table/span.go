@@ -50,6 +50,9 @@ func (g Grain) Divides(whole Grain) bool {
 	return g == whole || g.length > 0 && g.length <= max(whole.length, day) && (whole.length == 0 || g.length < whole.length)
 }
 
+// IsPartOfDay reports whether a date alone does not tell a row's period.
+func (g Grain) IsPartOfDay() bool { return g.length > 0 && g.length < day }
+
 // Period returns the one that t is in.
 func (g Grain) Period(t time.Time) Span {
 	if g.length == 0 {
@@ -68,4 +71,33 @@ func (g Grain) PeriodOf(folder string) (Span, bool) {
 	start, err := time.Parse(g.layout, folder)
 	period := g.Period(start)
 	return period, err == nil && start.Equal(period.From)
+}
+
+// A ClockChange is the times that a zone's clocks skip or, if they go back, show twice.
+type ClockChange struct {
+	Span
+	GoesBack bool
+}
+
+// Length returns how far the clocks move.
+func (c ClockChange) Length() time.Duration { return c.To.Sub(c.From) }
+
+// ClockChanges returns those that touch a Span, as far as rows can have such times.
+func ClockChanges(span Span, zone *time.Location) (changes []ClockChange) {
+	for t := span.From.Add(-2 * day).In(zone); ; {
+		_, before := t.Zone()
+		_, end := t.ZoneBounds()
+		if end.IsZero() || end.After(span.To.Add(2*day)) || end.Year() >= 2100 {
+			return changes
+		}
+		if !end.After(t) { // as on the last day of a leap year
+			end = t.Add(day)
+		}
+		t = end
+		_, after := t.Zone()
+		change := ClockChange{Span{t.UTC().Add(time.Duration(min(before, after)) * time.Second), t.UTC().Add(time.Duration(max(before, after)) * time.Second)}, after < before}
+		if before != after && change.From.Before(span.To) && !change.To.Before(span.From) {
+			changes = append(changes, change)
+		}
+	}
 }

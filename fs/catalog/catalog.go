@@ -61,7 +61,7 @@ func (p *Partition) State() State {
 	return cmp.Or(p.Status.State, Fresh)
 }
 
-// Reason says why the partition is not fresh, and what settles that.
+// Reason says why the partition is not fresh, and what settles that. A fresh one has a Reason if its logs have bad rows.
 func (p *Partition) Reason() string {
 	if p.State() == Held {
 		return fmt.Sprintf("it was rolled back to revision %d. Run seqdav release %s", p.Current.CopyOf, p.Dir)

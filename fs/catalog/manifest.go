@@ -2,7 +2,7 @@
 //
 //	reports/hourly/2026/03/02/05/r000003/part-00000.txt.seq
 //	reports/hourly/2026/03/02/05/r000003/_SUCCESS   the Manifest
-//	reports/hourly/2026/03/02/05/_STATUS            a Status, unless it is fresh
+//	reports/hourly/2026/03/02/05/_STATUS            a Status, unless it is fresh and lacks no bad rows
 //
 // Workbooks are stored likewise under reports/workbooks/.
 package catalog
@@ -62,6 +62,8 @@ type Revision struct {
 	Output     table.Checksum `json:"output"`
 	// Lost is the rows that it was built without, on request, because they were gone.
 	Lost table.Checksum `json:"lost,omitzero"`
+	// Lookback is how long before the period its Input begins, so that repeats could be found.
+	Lookback time.Duration `json:"lookback_ns,omitempty"`
 	// Ledgers are those of the sources that it was built from.
 	Ledgers []LedgerVersion `json:"ledgers,omitempty"`
 	// Retractions is the number of the last Retraction that it takes into account.

@@ -45,7 +45,7 @@ type statusRecord struct {
 
 // inFile returns the zero Status for one that the manifest alone gives.
 func (s Status) inFile() Status {
-	if s.State == Fresh || s.State == Held {
+	if s.State == Fresh && s.Reason == "" || s.State == Held {
 		return Status{}
 	}
 	return s

@@ -1,11 +1,15 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/seqdav/seqdav/auth"
+	"github.com/seqdav/seqdav/server"
 )
 
 var (
@@ -15,9 +19,11 @@ var (
 	completeAt     = prometheus.NewDesc("seqdav_dataset_complete_timestamp_seconds", "The start of the last job that left no row waiting.", []string{"dataset"}, nil)
 	publishedAt    = prometheus.NewDesc("seqdav_dataset_published_timestamp_seconds", "When a partition was last published.", []string{"dataset"}, nil)
 	deadlineMissed = prometheus.NewDesc("seqdav_dataset_deadline_missed", "1 if the dataset misses its deadline.", []string{"dataset"}, nil)
+	sourceRows     = prometheus.NewDesc("seqdav_source_rows", "Good rows that the source's logs have given.", []string{"source"}, nil)
+	sourceBadRows  = prometheus.NewDesc("seqdav_source_bad_rows", "Rows of the source's logs that are rejected.", []string{"source"}, nil)
 )
 
-// metrics has those of the datasets that the caller may know of.
+// metrics has those of the datasets that the caller may know of, and of the sources that the caller may read.
 func (a *api) metrics(w http.ResponseWriter, r *http.Request) {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collector{a, r.Context()})
@@ -42,6 +48,16 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(jobsEnded, prometheus.CounterValue, float64(count), string(state))
 	}
 	datasets, err := c.datasets(c.request)
+	for _, source := range c.aggregator.Spec().Sources {
+		if !server.MayReadFile(auth.CallerOf(c.request), source.Pattern) {
+			continue
+		}
+		status, sourceErr := c.aggregator.SourceStatus(c.request, source)
+		if err = cmp.Or(err, sourceErr); sourceErr == nil {
+			gauge(sourceRows, float64(status.Rows), source.Name)
+			gauge(sourceBadRows, float64(status.BadRows), source.Name)
+		}
+	}
 	gauge(statusKnown, oneIf[err == nil])
 	for _, d := range datasets {
 		for state, count := range d.States {

@@ -18,11 +18,11 @@ type quarantined struct {
 func (a *api) listQuarantined(w http.ResponseWriter, r *http.Request) error {
 	caller, files := auth.CallerOf(r.Context()), []quarantined{}
 	for _, source := range a.aggregator.Spec().Sources {
-		faults, err := a.aggregator.Faults(r.Context(), source)
+		status, err := a.aggregator.SourceStatus(r.Context(), source)
 		if err != nil {
 			return err
 		}
-		for _, fault := range faults {
+		for _, fault := range status.Faults {
 			if server.MayReadFile(caller, fault.File) {
 				files = append(files, quarantined{source.Name, fault.File, fault.Error()})
 			}

@@ -39,6 +39,7 @@ type Head struct {
 type Format struct {
 	Key        string
 	Columns    []table.Column
+	From       map[string][]string
 	Time, Zone string
 }
 
@@ -99,6 +100,7 @@ type Content struct {
 	Newest           int64 // the latest time that is not in the future, in microseconds
 	// Bad counts the bad rows, and BadTail those of them that are unfinished.
 	Bad, BadTail int64
+	DatesOnly    bool // no row's timestamp has a time of day
 }
 
 // Finished returns the number of good rows, less a tail.
@@ -111,6 +113,12 @@ func (c *Content) Finished() int64 {
 
 // IsMostlyBad does not hold a last line against other rows, since it may be half written.
 func (c *Content) IsMostlyBad() bool { return c.Bad-min(c.BadTail, c.Rows, 1) > c.Rows }
+
+// HasTooManyBad reports whether their share is over a limit, and they are either many or most.
+func (c *Content) HasTooManyBad(limit float64) bool {
+	const many = 100
+	return float64(c.Bad) > limit*float64(c.Bad+c.Rows) && (c.Bad > many || c.IsMostlyBad())
+}
 
 // A Cursor says how much of a text has been read.
 type Cursor struct {

@@ -45,6 +45,7 @@ func (c *counter) add(row *parse.Row) error {
 	if c.Content.Rows++; c.Content.Rows == 1 {
 		c.First = hash
 	}
+	c.DatesOnly = row.IsDate && (c.DatesOnly || c.Content.Rows == 1)
 	if c.Last, c.HasTail = hash, row.Unfinished; !c.HasTail {
 		c.Sum += hash
 	}
