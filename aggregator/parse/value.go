@@ -8,7 +8,6 @@ import (
 	"math"
 	"math/big"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -190,9 +189,8 @@ func scaled(field []byte, scale int) (_ *big.Int, isExact bool) {
 	return n, strings.Trim(digits[whole:], "0") == ""
 }
 
-// Fits reports whether a column of some type, in a Format, takes all of fields.
-func (f *Format) Fits(columnType string, fields []string) bool {
-	var v Value
+// Fits returns a function that reports whether a column of some type takes a field.
+func (f *Format) Fits(columnType string) func(field string) bool {
 	convert := newConverter(f, columnType)
-	return !slices.ContainsFunc(fields, func(field string) bool { return convert(&v, []byte(field)) != nil })
+	return func(field string) bool { return convert(new(Value), []byte(field)) == nil }
 }

@@ -40,7 +40,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newDemoCommand(), newServeCommand(), newCheckCommand(),
+	root.AddCommand(newDemoCommand(), newInitCommand(), newServeCommand(), newCheckCommand(),
 		newRunCommand(), newAcceptCommand(), newRetractCommand(), newRollbackCommand(), newReleaseCommand(),
 		newQueryCommand(), newGrepCommand(), newCatCommand(), newInfoCommand(),
 		newPackCommand(), newArchiveCommand(), newRestoreCommand(), newMarkCommand(), newCacheCommand(),
