@@ -25,6 +25,13 @@ func (r *rig) query(sql string) (string, error) {
 	return strings.NewReplacer("\t", " ", "\n", "|").Replace(text.String()), err
 }
 
+func (r *rig) wantQuery(sql, want string) {
+	r.t.Helper()
+	if got, err := r.query(sql); err != nil || got != want {
+		r.t.Fatalf("%s: got %q, %v; want %q", sql, got, err, want)
+	}
+}
+
 func TestQueryReadsOnlyWhatItsTimeNeeds(t *testing.T) {
 	r := newRig(t, pipeline)
 	r.edit("time: ts", "time: ts, keep: 0s") // so that the logs show what is read

@@ -158,8 +158,7 @@ func TestDotnetSeesEveryStatus(t *testing.T) {
 // The answer to every upload that succeeds is lost, so each batch is sent twice.
 func TestSampleLogWriterCountsEachEventOnce(t *testing.T) {
 	config := configFile(t, `root: %s
-sources: {ad: {files: "logs/**/*.log", time: ts, columns: {ts: timestamp, customer_id: int, cost: decimal}}}
-datasets: {daily: {from: ad, every: day, sql: "select count(*) as events, sum(cost) * 4 as quarters from ad"}}`, t.TempDir())
+%sdatasets: {daily: {from: ad, every: day, sql: "select count(due) as events, sum(cost) * 4 as quarters from ad"}}`, t.TempDir(), codeBlocks(t, "../windows-notes/README.md", "## .NET")[1])
 	manage(t, config, "", "user", "add", "app", "--no-password", "--allow", "drop=logs/**/*.log")
 	t.Setenv("SEQDAV_TOKEN", manage(t, config, "", "token", "add", "app", "sample"))
 	server := start(t, "Serving", "serve", "--config", config)
@@ -180,7 +179,9 @@ datasets: {daily: {from: ad, every: day, sql: "select count(*) as events, sum(co
 
 	const events = 300_000
 	output(t, dotnet(t, "../windows-notes/LogWriter/LogWriter.csproj", proxy.URL+"/logs", strconv.Itoa(events)))
-	output(t, seqdav(t, "run", "--config", config))
+	if said := output(t, seqdav(t, "run", "--config", config)); !strings.Contains(string(said), " 303000 rows, 0 rejected") {
+		t.Errorf("got %s", said)
+	}
 	sums := output(t, seqdav(t, "query", "--config", config, "select sum(events) as events, sum(quarters) as cost from daily"))
 	if string(sums) != fmt.Sprintf("events\tcost\n%d\t%[1]d\n", events) || lost.Load() < 2 {
 		t.Errorf("got %s, with %d answers lost", sums, lost.Load())

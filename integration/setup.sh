@@ -5,7 +5,7 @@ set -euo pipefail
 tools=${SEQDAV_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/seqdav-tools}
 
 missing=()
-for package in openjdk-17-jdk-headless lzop litmus davfs2 cadaver wrk libreoffice-calc krb5-kdc krb5-admin-server krb5-user slapd ldap-utils curl chromium nginx-light logrotate; do
+for package in openjdk-17-jdk-headless lzop litmus davfs2 cadaver wrk libreoffice-calc krb5-kdc krb5-admin-server krb5-user slapd ldap-utils curl chromium nginx-light apache2-bin logrotate; do
   dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
 done
 if ((${#missing[@]})); then

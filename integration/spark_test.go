@@ -26,7 +26,7 @@ func TestSpark(t *testing.T) {
 		name string
 		test func(*testing.T, *sparkServer, *cluster)
 	}{
-		{"Demo", testDemoOnSpark}, {"Logs", testLogsOnSpark}, {"Rotation", testRotationOnSpark}, {"SQL", testSQLOnSpark}, {"Moves", testMovesBetweenEngines},
+		{"Demo", testDemoOnSpark}, {"Logs", testLogsOnSpark}, {"Formats", testFormatsOnSpark}, {"Rotation", testRotationOnSpark}, {"SQL", testSQLOnSpark}, {"Moves", testMovesBetweenEngines},
 		{"Table", testTableInSpark}, {"Large", testLargePartition}, {"Refusals", testRefusalsOfSpark}, {"TLS", testSparkOverTLS},
 		{"Stop", testStopOnSpark}, {"Death", testDeathOfSpark},
 	} {
@@ -116,7 +116,7 @@ timezone: Europe/Berlin
 sources:
   tsv: {files: tsv/**, time: ts, columns: %[1]s}
   csv: {files: csv/**, format: csv, time: ts, encoding: windows-1252, columns: %[1]s}
-  jsonl: {files: jsonl/**, format: jsonl, time: ts, columns: %[1]s}
+  jsonl: {files: jsonl/**, format: jsonl, time: ts, columns: %[1]s, optional: [d, b, day]}
   hive: {files: hive/**, format: hive, time: dt, columns: {n: int, s: text, dt: date}}
 datasets:
   from_tsv: {from: tsv, every: day, sql: select * from tsv}
@@ -143,6 +143,37 @@ datasets:
 	w.put("tsv/cut.log.seq", whole[:len(whole)-5])
 	w.put("tsv/nonsense.log", "a\nb\n"+row)
 	w.run("tsv/cut.log.seq is quarantined")
+}
+
+func testFormatsOnSpark(t *testing.T, spark *sparkServer, store *cluster) {
+	var sources, datasets string
+	logs := map[string]string{}
+	for _, r := range recipes {
+		sample, source := r.read(t)
+		sources, logs[r.file] = sources+strings.TrimPrefix(source, "sources:\n"), sample
+		datasets += fmt.Sprintf("  from_%s: {from: %[1]s, every: hour, sql: select * from %[1]s}\n", r.source)
+	}
+	w := newTwins(t, store, spark.engine(), "timezone: Europe/Oslo\nsources:\n"+sources+`
+  ad: {files: logs/**, time: ts, columns: {ts: timestamp, id: text, cost: int}, unique: {key: [id], within: 20m}}
+datasets:
+  quarters: {from: ad, every: 15m, sql: "select count(*) as n, sum(cost) as cost from ad"}
+  daily: {from: ad, every: day, sql: "select sum(cost) as cost from ad"}
+`+datasets)
+	for name, text := range logs {
+		w.put(name, text)
+	}
+	w.put("logs/b.log", "2026-03-29T01:00:05Z\ta\t2\n2026-03-29T01:10:00Z\tb\t8\n2026-03-29T01:10:00Z\tb\t4\n2026-03-29T01:40:00Z\tb\t16\n2026-03-29T01:40:00Z\t\t32\n2026-03-29T01:41:00Z\t\t32\n")
+	w.run("quarters: 2 written")
+	for _, r := range recipes {
+		w.wantSame(false, "from_"+r.source+".txt")
+	}
+	w.put("logs/a.log", "2026-03-29T00:59:58Z\ta\t1\n") // seven seconds before its repeat, and the clocks go forward between them
+	w.put("nlog/2026-03-02.log", logs["nlog/2026-03-02.log"]+"   at Shop.Later()\n")
+	w.run("daily: 1 written")
+	w.wantSame(false, "quarters.txt", "from_nlog.txt")
+	if got, want := string(w.spark.get(t, "reports/daily.txt")), "period\tcost\n2026-03-29 00:00:00\t85\n"; got != want {
+		t.Errorf("got %q", got)
+	}
 }
 
 func testRotationOnSpark(t *testing.T, spark *sparkServer, store *cluster) {

@@ -63,8 +63,8 @@ const (
 
 // layouts are those of NLog with and without the logger, of log4net, and of Serilog's files.
 var layouts = []string{
-	timePattern + `\|` + levelPattern + `\|(?P<logger>[^| ]*)\|(?P<message>.*)`,
-	timePattern + `\|` + levelPattern + `\|(?P<message>.*)`,
+	timePattern + ` ?\| ?` + levelPattern + ` *\| ?(?P<logger>[^| ]*) ?\| ?(?P<message>.*)`,
+	timePattern + ` ?\| ?` + levelPattern + ` *\| ?(?P<message>.*)`,
 	timePattern + ` \[(?P<thread>.*?)\] ` + levelPattern + ` +(?P<logger>\S+) .*?- ?(?P<message>.*)`,
 	timePattern + ` \[(?P<level>[A-Z][A-Za-z]{2,10})\] ?(?P<message>.*)`,
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/seqdav/seqdav/aggregator/ingest/ledger"
 	"github.com/seqdav/seqdav/aggregator/parse"
@@ -36,7 +37,7 @@ func absentFields(l *ledger.Ledger, today *parse.Format) []absentField {
 		maps.DeleteFunc(unseen, func(field string, _ bool) bool { return sought[log.Format][field] && !lacks[field] })
 	}
 	maps.DeleteFunc(absent, func(field string, _ absentField) bool { return !unseen[field] })
-	return slices.Collect(maps.Values(absent))
+	return slices.SortedFunc(maps.Values(absent), func(a, b absentField) int { return strings.Compare(a.Field, b.Field) })
 }
 
 // Misfits are what the logs show that their source's columns cannot give.

@@ -13,6 +13,12 @@ func TestTimes(t *testing.T) {
 		{"", "1772427600|1772427600123|1772427600.5|1772427600123456", "06:00:00|06:00:00.123|06:00:00.5|06:00:00.123456"},
 		{"", "0|17724276|253402300800|-1772427600|20260302050000", "epoch|epoch|epoch|time_format|epoch"},
 		{"", "2026030205|03/02/2026 05:00:00", "could be|time_format"},
+		{"", "2026/03/02 5:00|02-Mar-2026 05:02:00|02/Mar/2026:05:10:00 -0700|2026-03-02 05:00:00 UTC|Mon, 02 Mar 2026 05:00:00 GMT", "05:00:00|05:02:00|13:10:00|06:00:00|06:00:00"},
+		{"", "March 2, 2026 12:05 AM|20260302T050000Z|Mon Mar  2 05:00:00 JST 2026|2026-03-02 05:00:00,5 +0200 EET", "00:05:00|06:00:00|2026-03-01 21:00:00|04:00:00.5"},
+		{"", "2026-03-02 05:00 CST|2026-03-02-05|2026-03-02 24:00|2026-03-02 05:0|02-Mar-26|2026-03-02 13:00 PM", "more than one zone|is not|is not|is not|is not|is not"},
+		{"yyyyMMdd-H:m:s:SSS", "20260302-5:7:9:127|20260302-23:15:29:6|20260302-5:7:9", "05:07:09.127|23:15:29.006|time_format"},
+		{"yyyyMMddHHmmssfff", "20260302050709120|2026030205079", "05:07:09.12|time_format"},
+		{"dd.MM.yy HH:mm:ss,fff 'Uhr'", "02.03.26 05:00:00,250 Uhr|2.3.26 05:00:01 Uhr UTC|2026/03/02", "05:00:00.25|06:00:01|time_format"},
 		{"epoch", "2026030205", "2034-03-15"},
 		{"yyyyMMddHH", "2026030205|1772427699", "05:00:00|time_format"},
 		{"dd/MM/yyyy HH:mm:ss.fff", "02/03/2026 05:00:00.250|2026-03-02 05:00:00|02/13/2026 05:00:00", "05:00:00.25|05:00:00|is not"},
@@ -34,6 +40,19 @@ func TestTimes(t *testing.T) {
 	for format, cause := range map[string]string{"YYYY-MM-DD": "not known", "yyyy-mm-dd": "lacks", "yyyy-MM-dd hh:mm": "12-hour"} {
 		if _, err := compileTime(format); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v", format, err)
+		}
+	}
+}
+
+func TestTimesInTheSourcesOwnZone(t *testing.T) {
+	clock := newClock(&Format{Mapping: Mapping{Timezone: "America/Chicago"}, Zone: time.UTC})
+	for field, want := range map[string]string{
+		"2026-03-02 05:00": "2026-03-02 11:00:00", "2026-07-02 05:00": "2026-07-02 10:00:00", "2026-03-02 05:00Z": "2026-03-02 05:00:00", "2026-03-02": "2026-03-02 00:00:00",
+		"2026-11-01 01:30 CDT": "2026-11-01 06:30:00", "2026-11-01 01:30 CST": "2026-11-01 07:30:00",
+	} {
+		var v Value
+		if err := clock.convert(&v, []byte(field)); err != nil || time.UnixMicro(v.Int).UTC().Format(time.DateTime) != want {
+			t.Errorf("%s: got %v, %v", field, time.UnixMicro(v.Int).UTC(), err)
 		}
 	}
 }

@@ -15,7 +15,13 @@ const (
 	mostKeys, longestKey = 32 << 10, 256
 )
 
-var errNotJSON = errors.New("not a JSON object")
+// notJSON has the library say what is wrong.
+func notJSON(text []byte) error {
+	if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
+		return fmt.Errorf("not a JSON object: %w", err)
+	}
+	return errors.New("not a JSON object")
+}
 
 // A jsonSplitter finds some fields in one pass over a line. A field's name is its keys, with dots between them.
 // It checks the line's structure, but not the spelling of the values that it passes over.
@@ -64,7 +70,7 @@ func (s *jsonSplitter) split(rec *record) {
 	s.rec, rec.fields = rec, append(rec.fields, make([][]byte, len(s.fields))...)
 	text := rec.text
 	if end := s.object(text, skipSpace(text, 0), &s.root, 0); end < 0 || skipSpace(text, end) < len(text) {
-		rec.fault = errNotJSON
+		rec.fault = notJSON(text)
 	}
 	for i := 0; i < len(s.fields) && rec.fault == nil; i++ {
 		if rec.fields[i] != nil && s.differs[i] {
@@ -205,7 +211,7 @@ func (s *jsonSplitter) set(field int, value []byte, isExact bool) {
 	text, err := jsonText(value)
 	switch old := s.rec.fields[field]; {
 	case err != nil:
-		s.rec.fault = errNotJSON
+		s.rec.fault = notJSON(value)
 	case old == nil || isExact && !s.isExact[field]:
 		s.rec.fields[field], s.isExact[field], s.differs[field] = text, isExact, false
 	case isExact == s.isExact[field] && !bytes.Equal(old, text):

@@ -202,8 +202,9 @@ func (l *layout) joinTimes(positions []int) {
 
 // unused returns those of some names, and of the path's keys, that no column takes.
 func (l *layout) unused(names []string) []string {
-	return slices.DeleteFunc(slices.Concat(names, l.pathKeys), func(name string) bool {
-		_, isUsed := l.byName[name]
-		return isUsed
-	})
+	isUsed := map[string]bool{}
+	for _, field := range l.fields {
+		isUsed[strings.ToLower(field)] = true
+	}
+	return slices.DeleteFunc(slices.Concat(names, l.pathKeys), func(name string) bool { return isUsed[strings.ToLower(name)] })
 }

@@ -23,11 +23,12 @@ func TestValuesConvertExactlyOrNotAtAll(t *testing.T) {
 		{table.Int, "1.5", bad}, {table.Int, "9223372036854775808", bad}, {table.Int, "1,000", bad}, {table.Int, "0x10", bad}, {table.Int, "1_0", bad}, {table.Int, ".", bad},
 		{table.Decimal, "0.0004", "400000"}, {table.Decimal, "-1.5", "-1500000000"}, {table.Decimal, "1E-05", "10000"}, {table.Decimal, "2.0000000000", "2000000000"},
 		{table.Decimal, strings.Repeat("9", 29), strings.Repeat("9", 29) + "000000000"},
-		{table.Decimal, "0.0000000001", bad}, {table.Decimal, "1e29", bad}, {table.Decimal, "1e999999999", bad}, {table.Decimal, "1,5", bad},
+		{table.Decimal, "0.30000000000000004", "300000000"}, {table.Decimal, "-0.0000000015", "-2"}, {table.Decimal, "4e-10", "0"}, {table.Decimal, "1e-99", "0"},
+		{table.Decimal, strings.Repeat("9", 29) + ".9999999999", bad}, {table.Decimal, "1e29", bad}, {table.Decimal, "1e999999999", bad}, {table.Decimal, "1,5", bad},
 		{table.Float, "1e-3", "0.001"}, {table.Float, "NaN", bad}, {table.Float, "inf", bad}, {table.Float, "1e999", bad}, {table.Float, "0x1p2", bad},
 		{table.Bool, "True", "1"}, {table.Bool, "0", "0"}, {table.Bool, "2", bad},
 		{table.Text, "é", "é"}, {table.Text, "\xe9", bad},
-		{table.Date, "1970-01-03", "2"}, {table.Date, "02/03/2026", bad},
+		{table.Date, "1970-01-03", "2"}, {table.Date, "3-Jan-1970", "2"}, {table.Date, "1970-01-03T00:00:00Z", "2"}, {table.Date, "1970-01-03 05:00", bad}, {table.Date, "02/03/2026", bad},
 		{table.Timestamp, "2026-03-02 05:00:00", "2026-03-02 05:00:00"},
 		{table.Timestamp, "2026-03-02T05:00:00.1234567", "2026-03-02 05:00:00.123456"},
 		{table.Timestamp, "2026-03-02T23:30:00Z", "2026-03-03 00:30:00"},
@@ -35,7 +36,7 @@ func TestValuesConvertExactlyOrNotAtAll(t *testing.T) {
 		{table.Timestamp, "2026-02-30 05:00:00", bad}, {table.Timestamp, "02/03/2026 05:00", bad},
 	} {
 		var v Value
-		err := newConverter(&Format{Zone: berlin}, c.columnType)(&v, []byte(c.field))
+		err := newConverter(&Format{Kind: Log, Zone: berlin}, c.columnType)(&v, []byte(c.field))
 		got := fmt.Sprint(v.Int)
 		switch {
 		case err != nil:
@@ -60,9 +61,16 @@ func TestValuesConvertExactlyOrNotAtAll(t *testing.T) {
 }
 
 func logFormat(syntax string) *Format {
-	return &Format{Kind: Log, Syntax: syntax, Time: "ts", Zone: time.UTC, Columns: []table.Column{
+	f := &Format{Kind: Log, Syntax: syntax, Time: "ts", Zone: time.UTC, Columns: []table.Column{
 		{Name: "name", Type: table.Text}, {Name: "ts", Type: table.Timestamp}, {Name: "n", Type: table.Int},
 	}}
+	switch syntax {
+	case Regex:
+		f.Pattern, f.Multiline = `^(?P<ts>20\S+ \S+) (?P<n>\S+) (?P<name>.*)`, true
+	case Combined:
+		f.From = map[string][]string{"name": {"url"}, "n": {"bytes"}}
+	}
+	return f
 }
 
 // read returns name=n for each good row, and the line of each bad one.
@@ -99,6 +107,17 @@ var logs = []struct{ syntax, text, want string }{
 	{CSV, "n, ts, name\n1, @, a\n2, @, \" b, c\"\n", "a=1  b, c=2"},
 	{CSV, "n,ts,name\n1,@, a\n", " a=1"},
 	{CSV, "sep=|\r\na|@|1\r\nb|@|x\r\n", "a=1 bad:3"},
+	{CSV, "a,@,1\n\"cut\nb,@,2\n\"c\",@,3\n", "a=1 bad:2 b=2 c=3"},
+	{CSV, "ts,name,n\n@,\"a,1\n@,b,2\n@,27\",3\n@,\"c,4\n@,27\",5\n@,d,6\n", "bad:2 b=2 bad:4 bad:5 bad:6 d=6"},
+	{CSV, "a,@,1\n\"b\n\nc\",@,2\n\"d\nx\n", "a=1 b\n\nc=2 bad:5 bad:6"},
+	{CSV, "# 5\" disks\na,@,1\n\"cut\nn,ts,name\n2,@,b\n", "a=1 bad:3 b=2"},
+	{CSV, "name,ts,n\ra,@,1\r\"b\nc\",@,2\rd,@,3\r", "a=1 b\nc=2 d=3"},
+	{TSV, "a\rb\t@\t1\nc\t@\t2\n", "a\rb=1 c=2"},
+	{TSV, "n\tts\tname\n1\t@\ta\n#2x\t@\tb\n# x\ty\tz\n", "a=1 bad:3"},
+	{W3C, "x\n#Version: 1.0\n#Fields: date time name n \r\n@ a 1\r\n@ - 2\n#Date: @ x\n#@ b 3\n#Fields: n date time name\n4\t2026-03-02\t05:00\tc d\n5 @ \"e \"\"f\"\n6 @ \"g\n", "bad:1 a=1 null bad:7 c d=4 e \"f=5 \"g=6"},
+	{Combined, "a - - [@] \"GET /a\" 200 1\rb - - [@] \"GET /b\" 200 2 \"-\" \"x\"\nc - -\n", "/a=1 /b=2 bad:3"},
+	{Regex, " at A\n@ 1 a\r\n at B\r\n\r\n#C\n\n@ x b\n at D\n@ 2 \nE\n", "bad:1 a\n at B\n\n#C=1 bad:7 E=2"},
+	{JSONL, `{"ts":"@","name":"a","n":1,"n":1,"x":1,"x":2}` + "\r" + `{"ts":"@","n":1,"n":2}` + "\n# note\n#{}\n{\"ts\":\"@\",\"name\":\"\xe9\"}", "a=1 bad:2 bad:4 bad:5"},
 	{Hive, "a\tb\x01@\x011\nc\x01@\x01\\N\n", "a\tb=1 null"},
 	{JSONL, `{"n":1,"TS":"@","name":"\u00e9","more":[]}` + "\n" + `{"ts":"@","name":null}` + "\n[]\n{\n" + `{"ts":"@","name":7,"n":"2"}`, "é=1 null bad:3 bad:4 7=2"},
 }

@@ -31,8 +31,8 @@ func FuzzResume(f *testing.F) {
 		}
 		want, _, wholeEnd, wholeErr := read(text, Position{}, true)
 		got, good, end, err := read(text[:cut%uint(len(text)+1)], Position{}, false)
-		if wholeErr != nil || err != nil || good == 0 || end.Separator != wholeEnd.Separator || end.Spaced != wholeEnd.Spaced {
-			return // a file with no good row is no log yet, and the start of a log settles its separator
+		if wholeErr != nil || err != nil || good == 0 || end.Separator != wholeEnd.Separator || end.Spaced != wholeEnd.Spaced || end.CR != wholeEnd.CR {
+			return // a file with no good row is no log yet, and the start of a log settles its separator and line ends
 		}
 		rest, _, _, err := read(text[end.Offset:], end, true)
 		if got = append(got, rest...); err != nil || !slices.Equal(got, want) {

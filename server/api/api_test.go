@@ -179,6 +179,8 @@ func TestJobs(t *testing.T) {
 		t.Errorf("got %+v", job)
 	}
 	r.wantIn(Prefix+"/datasets/hourly", `"fresh":2`, `"path":"reports/hourly/2026/03/02/06"`)
+	r.wantIn(Prefix+"/datasets/daily", `"state":"fresh","reason":"its logs have bad rows`)
+	r.wantIn("/-/metrics", `seqdav_source_rows{source="ad"} 2`, `seqdav_source_bad_rows{source="ad"} 1`)
 	r.wantIn(Prefix+"/datasets/other", `"fresh":0`, `"stale":1`, "it is new")
 	storetest.Put(t, r.stored, "logs/junk", "junk\n")
 	failed := r.run(`{"from": "2026-03-02", "to": "2026-03-03", "rebuild": true}`)

@@ -60,6 +60,10 @@ namespace Seqdav
             {
                 case DateTimeOffset time: return time.ToString("o");
                 case DateTime time: return time.ToString("o");
+#if NET6_0_OR_GREATER
+                case DateOnly date: return date.ToString("o");
+                case TimeOnly time: return time.ToString("o");
+#endif
                 default:
                     var text = Convert.ToString(field, CultureInfo.InvariantCulture) ?? "";
                     return text.Replace('\t', ' ').Replace('\r', ' ').Replace('\n', ' ');
