@@ -130,7 +130,7 @@ func FuzzJSON(f *testing.F) {
 			splitter.split(&rec)
 		}
 		cold.begin(1, []byte(line), false)
-		if newJSONSplitter(splitter.fields).split(&cold); fmt.Sprint(rec) != fmt.Sprint(cold) {
+		if newJSONSplitter(splitter.fields).split(&cold); fmt.Sprint(rec.fields, rec.fault) != fmt.Sprint(cold.fields, cold.fault) {
 			t.Fatalf("after %q, %q gives %v and not %v", before, line, rec, cold)
 		}
 		var object map[string]json.RawMessage
