@@ -9,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/plain"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/format"
+	"golang.org/x/sys/cpu"
 
 	"github.com/seqdav/seqdav/aggregator/parse"
 )
@@ -32,6 +33,8 @@ type chunk struct {
 	indexOf   map[string]int32
 	indexes   []int32
 	overflown bool
+
+	_ cpu.CacheLinePad // its neighbour in memory may be another core's
 }
 
 var spareChunks = sync.Pool{New: func() any { return &chunk{indexOf: map[string]int32{}} }}

@@ -9,6 +9,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -33,13 +34,15 @@ func (s Segment) Name() string { return fmt.Sprintf("%016x.parquet", s.ID) }
 type SegmentWriter struct {
 	Segment
 	rows    *Writer
-	content bytes.Buffer
+	content *bytes.Buffer
 }
+
+var spareContents = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // NewSegmentWriter chooses the ID.
 func NewSegmentWriter(columns []table.Column) *SegmentWriter {
-	w := &SegmentWriter{Segment: Segment{ID: rand.Uint64() | 1}}
-	w.rows = newWriter(&w.content, append(slices.Clip(columns), table.Column{Type: table.Int}), groupBytes)
+	w := &SegmentWriter{Segment: Segment{ID: rand.Uint64() | 1}, content: spareContents.Get().(*bytes.Buffer)}
+	w.rows = newWriter(w.content, append(slices.Clip(columns), table.Column{Type: table.Int}), groupBytes)
 	w.rows.compress = true
 	return w
 }
@@ -73,6 +76,12 @@ func (w *SegmentWriter) Finish() ([]byte, error) {
 	err := w.rows.Close()
 	w.Size, w.CRC32C = int64(w.content.Len()), crc32.Checksum(w.content.Bytes(), castagnoli)
 	return w.content.Bytes(), err
+}
+
+// Release lets another writer have the memory of the content.
+func (w *SegmentWriter) Release() {
+	w.content.Reset()
+	spareContents.Put(w.content)
 }
 
 // A SegmentReader reads any rows of a Segment whose checksum has been checked. It is quickest in order.

@@ -3,8 +3,10 @@ package parse
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"io"
 	"iter"
+	"math/bits"
 )
 
 // A record is a row that has been split but not converted. It is valid until the next.
@@ -73,14 +75,35 @@ func lineRecords(lines *lines, split func(*record)) records {
 	}
 }
 
+// appendFields looks at eight bytes at a time. Most fields are too short for bytes.IndexByte to pay.
 func appendFields(fields [][]byte, text []byte, separator byte) [][]byte {
-	for {
-		end := bytes.IndexByte(text, separator)
-		if end < 0 {
-			return append(fields, text)
+	const ones, lowBits = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	start, at := 0, 0
+	for ; at+64 <= len(text); at += 64 {
+		var found uint64 // has a bit for each of these bytes
+		block := (*[64]byte)(text[at:])
+		for i := 0; i < 64; i += 8 {
+			word := binary.LittleEndian.Uint64(block[i:]) ^ ones*uint64(separator)
+			found |= ^(word&lowBits + lowBits | word | lowBits) * 0x0002040810204081 >> 56 << i
 		}
-		fields, text = append(fields, text[:end]), text[end+1:]
+		for ; found != 0; found &= found - 1 {
+			end := at + bits.TrailingZeros64(found)
+			fields, start = append(fields, text[start:end]), end+1
+		}
 	}
+	for ; at+8 <= len(text); at += 8 {
+		word := binary.LittleEndian.Uint64(text[at:]) ^ ones*uint64(separator)
+		for found := ^(word&lowBits + lowBits | word | lowBits); found != 0; found &= found - 1 {
+			end := at + bits.TrailingZeros64(found)/8
+			fields, start = append(fields, text[start:end]), end+1
+		}
+	}
+	for ; at < len(text); at++ {
+		if text[at] == separator {
+			fields, start = append(fields, text[start:at]), at+1
+		}
+	}
+	return append(fields, text[start:])
 }
 
 // closingQuote returns the position of the first quote that no backslash escapes, or -1.

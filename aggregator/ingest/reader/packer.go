@@ -9,7 +9,7 @@ import (
 // A Packer fills segments with the rows of one log after another.
 type Packer struct {
 	Columns []table.Column
-	// Keep takes each segment once it is finished.
+	// Keep takes each segment once it is finished. The content is valid during the call.
 	Keep func(segment columns.Segment, content []byte) error
 
 	// Unfinished rows are kept apart, since to drop one rewrites its segment.
@@ -52,6 +52,7 @@ func (p *Packer) finish(open **columns.SegmentWriter) error {
 	if *open = nil; w == nil {
 		return nil
 	}
+	defer w.Release()
 	content, err := w.Finish()
 	if err != nil {
 		return err
