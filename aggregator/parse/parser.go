@@ -180,7 +180,7 @@ func (p *parser) convertFields(rec *record) (err error) {
 		} else if field = p.value(rec.fields, parts[0]); field != nil {
 			p.had[parts[0]] = true
 		}
-		if !c.isText {
+		if !c.isText && len(field) > 0 && (field[0]-'0' > 9 || field[len(field)-1]-'0' > 9) {
 			field = bytes.TrimSpace(field)
 		}
 		if value.Null = p.isNull(field); value.Null {
