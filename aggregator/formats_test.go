@@ -139,6 +139,17 @@ func TestEventCountsOnceInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestRepeatsInALargePartition(t *testing.T) {
+	r := newRig(t, strings.Split(retried, "\n  events:")[0])
+	var log strings.Builder
+	for i := range 260_000 {
+		fmt.Fprintf(&log, "2026-03-02 05:%02d:00\te%d\t1\n2026-03-02 06:05:00\te%[2]d\t2\n", 44+i%2, i)
+	}
+	r.put("logs/a", log.String())
+	r.wantPaths(r.run(2), map[engine.Path]int{engine.Full: 1, engine.Repartitioned: 1}, 0)
+	r.want("hourly.txt", "period cost|02 05:00 260000|02 06:00 260000|")
+}
+
 func TestRetryAcrossAChangeOfClocks(t *testing.T) {
 	r := newRig(t, "timezone: Europe/Oslo"+retried)
 	var log string

@@ -92,14 +92,8 @@ func overCopy(ctx context.Context, b *batch, build *engine.Build, query *sqltree
 	input := build.Inputs[0]
 	copyRows := func() (*copied, error) { return repartition(ctx, b.db, input, b.queries, 1, 0) }
 	isScattered := len(input.Partial) >= repartitionFiles || 2*input.Scanned >= 3*input.Rows
-	if input.Repeats != nil && len(b.queries) > 1 { // they are found once for all
-		copyRows = func() (*copied, error) {
-			views, _, err := b.db.define(ctx, input)
-			if err != nil {
-				return nil, err
-			}
-			return materialize(ctx, b.db, input, views[0].Rows, b.queries)
-		}
+	if input.Repeats != nil && (len(b.queries) > 1 || isLarge(input)) {
+		copyRows = func() (*copied, error) { return deduplicate(ctx, b.db, input, b.queries) }
 	} else if len(b.queries) < repartitionQueries || len(input.Partial) == 0 || !isScattered || !canRepartition(input) {
 		return nil, nil
 	}

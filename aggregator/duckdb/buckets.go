@@ -21,6 +21,10 @@ const (
 	usualBuckets, mostBuckets = 64, 512
 )
 
+func bucketsFor(db *database, t engine.Table) int {
+	return int(max(min(t.Rows/largeRows+1, usualBuckets), min(t.Rows*bytesPerDistinct/db.memory()+1, mostBuckets)))
+}
+
 // inBuckets counts the distinct values of a large source in hash buckets, which have none in common, and adds
 // up the results. DuckDB is quicker on small tables, and on one that is many times its memory it fails, though it spills.
 func inBuckets(ctx context.Context, b *batch, build *engine.Build, query *sqltree.Query) (*result, error) {
@@ -45,8 +49,8 @@ func inBuckets(ctx context.Context, b *batch, build *engine.Build, query *sqltre
 	if kind := input.Columns[column].Type; kind != table.Text && kind != table.Int {
 		return nil, nil
 	}
-	count := max(min(input.Rows/largeRows+1, usualBuckets), min(input.Rows*bytesPerDistinct/db.memory()+1, mostBuckets))
-	copied, err := b.copies.get("buckets "+s.distinct, func() (*copied, error) { return repartition(ctx, db, input, b.queries, int(count), column) })
+	count := bucketsFor(db, input)
+	copied, err := b.copies.get("buckets "+s.distinct, func() (*copied, error) { return repartition(ctx, db, input, b.queries, count, column) })
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +60,7 @@ func inBuckets(ctx context.Context, b *batch, build *engine.Build, query *sqltre
 		return nil, err
 	}
 	defer func() { _, _ = db.Exec("DROP TABLE " + terms) }() // or else it goes with the database
-	needsAllMemory := input.Rows/count*bytesPerDistinct*int64(db.limits.Cores) > db.memory()
+	needsAllMemory := input.Rows/int64(count)*bytesPerDistinct*int64(db.limits.Cores) > db.memory()
 	err = fs.InParallel(ctx, db.limits.Cores, len(copied.buckets), func(bucket int) error {
 		return db.exec(ctx, needsAllMemory, fmt.Sprintf("INSERT INTO %s %s", terms, over(copied.rows(bucket), views, query)))
 	})

@@ -19,7 +19,6 @@ import (
 	"github.com/seqdav/seqdav/aggregator/columns"
 	"github.com/seqdav/seqdav/aggregator/engine"
 	"github.com/seqdav/seqdav/aggregator/sqltree"
-	"github.com/seqdav/seqdav/codecs/table"
 )
 
 // copied is the columns of a table that some queries use, in files of their own.
@@ -106,14 +105,16 @@ func materialize(ctx context.Context, db *database, t engine.Table, rows string,
 	if err != nil {
 		return c, err
 	}
+	return c, db.inTurn(ctx, isLarge(t), func() error { return db.QueryRowContext(ctx, c.addRows(t, rows)).Scan(&c.count) })
+}
+
+// addRows returns the statement that adds those rows of a table that some SQL selects to the first bucket.
+func (c *copied) addRows(t engine.Table, rows string) string {
 	var list []string
 	for i, position := range c.positions {
-		list = append(list, dialect.Name(table.Names(t.Columns)[position])+" AS "+columns.FieldName(i))
+		list = append(list, dialect.Name(t.Columns[position].Name)+" AS "+columns.FieldName(i))
 	}
-	return c, db.inTurn(ctx, isLarge(t), func() error {
-		return db.QueryRowContext(ctx, fmt.Sprintf("COPY (SELECT %s FROM (%s)) TO %s (FORMAT parquet, COMPRESSION uncompressed)",
-			strings.Join(list, ", "), rows, quoteText(c.addFile(0)))).Scan(&c.count)
-	})
+	return fmt.Sprintf("COPY (SELECT %s FROM (%s)) TO %s (FORMAT parquet, COMPRESSION uncompressed)", strings.Join(list, ", "), rows, quoteText(c.addFile(0)))
 }
 
 // copies makes each of a batch's once.

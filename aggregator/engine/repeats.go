@@ -19,20 +19,25 @@ type Repeats struct {
 // WithoutRepeats takes a query of a Table's columns and perhaps more, and returns it for the rows that count.
 // Of rows that have the same key and time, the least counts, so that the order in which they came makes no difference.
 func (d Dialect) WithoutRepeats(t Table, more []string, rows string) string {
-	var all, key, hasNoKey []string
+	var all, keys []string
 	order := []string{d.Name(t.Time)}
 	for _, column := range t.Columns {
 		name := d.Name(column.Name)
 		if all = append(all, name); slices.Contains(t.Repeats.Key, column.Name) {
-			key, hasNoKey = append(key, name), append(hasNoKey, name+" IS NULL")
+			keys = append(keys, name)
 		} else if column.Name != t.Time {
 			order = append(order, name+" NULLS FIRST")
 		}
 	}
+	list, key := strings.Join(append(all, more...), ", "), strings.Join(keys, ", ")
 	now := fmt.Sprintf("CAST(%s AS %s)", d.Name(t.Time), d.Types[table.Timestamp])
-	return fmt.Sprintf("SELECT %s FROM (SELECT *, lag(%s) OVER (PARTITION BY %s ORDER BY %s) AS %s FROM (%s)) WHERE %[2]s >= %[7]s AND (%s OR %[5]s IS NULL OR NOT (%[9]s))",
-		strings.Join(append(all, more...), ", "), now, strings.Join(key, ", "), strings.Join(order, ", "), previous, rows,
-		d.timestamp(t.Repeats.Wanted.From), strings.Join(hasNoKey, " OR "), d.isClose(t.Repeats, now))
+	// Few keys come twice, and only their rows have to be sorted. NULL joins nothing.
+	joined := func(kind string) string {
+		return fmt.Sprintf("(%s) AS seqdav_rows %s JOIN (SELECT %s FROM (%[1]s) GROUP BY %[3]s HAVING count(*) > 1) AS seqdav_keys USING (%[3]s)", rows, kind, key)
+	}
+	repeated := fmt.Sprintf("SELECT *, lag(%s) OVER (PARTITION BY %s ORDER BY %s) AS %s FROM %s", now, key, strings.Join(order, ", "), previous, joined("SEMI"))
+	return fmt.Sprintf("SELECT * FROM (SELECT %s FROM %s UNION ALL SELECT %[1]s FROM (%[3]s) WHERE %s IS NULL OR NOT (%s)) WHERE %s >= %s",
+		list, joined("ANTI"), repeated, previous, d.isClose(t.Repeats, now), now, d.timestamp(t.Repeats.Wanted.From))
 }
 
 // previous is the time of the row before, with the same key.
