@@ -66,15 +66,20 @@ func NewWriter(w io.Writer, columns []table.Column) *Writer {
 }
 
 func newWriter(w io.Writer, columns []table.Column, groupBytes int) *Writer {
-	p := &Writer{w: w, groupBytes: groupBytes, footer: format.FileMetaData{Version: 1, RowGroups: []format.RowGroup{}}}
+	p := &Writer{w: w, groupBytes: groupBytes, footer: format.FileMetaData{Version: 1}}
 	p.footer.Schema = append(p.footer.Schema, format.SchemaElement{Name: "rows", NumChildren: thrift.New(int32(len(columns)))})
 	for i, column := range columns {
 		field := parquetTypes[column.Type]
 		field.Name, field.RepetitionType = FieldName(i), thrift.New(format.Optional)
 		p.footer.Schema, p.chunks = append(p.footer.Schema, field), append(p.chunks, newChunk(field.Type.V))
 	}
-	p.write([]byte(parse.ParquetMagic))
+	p.begin()
 	return p
+}
+
+func (p *Writer) begin() {
+	p.offset, p.footer.NumRows, p.footer.RowGroups = 0, 0, []format.RowGroup{}
+	p.write([]byte(parse.ParquetMagic))
 }
 
 func (p *Writer) write(pieces ...[]byte) {
@@ -162,11 +167,16 @@ func (p *Writer) writePage(meta *format.ColumnMetaData, header format.PageHeader
 
 // Close writes what is left. It does not close the destination.
 func (p *Writer) Close() error {
-	if p.inGroup > 0 {
-		p.writeGroup()
-	}
+	err := p.finish()
 	for _, chunk := range p.chunks {
 		spareChunks.Put(chunk)
+	}
+	return err
+}
+
+func (p *Writer) finish() error {
+	if p.inGroup > 0 {
+		p.writeGroup()
 	}
 	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &p.footer)
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"sync"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -30,19 +29,19 @@ type Segment struct {
 // Name returns the last element of the file's name.
 func (s Segment) Name() string { return fmt.Sprintf("%016x.parquet", s.ID) }
 
-// A SegmentWriter makes one Segment in memory.
+// A SegmentWriter makes one Segment at a time, in memory.
 type SegmentWriter struct {
 	Segment
 	rows    *Writer
-	content *bytes.Buffer
+	content bytes.Buffer
 }
 
-var spareContents = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+func newSegment() Segment { return Segment{ID: rand.Uint64() | 1} }
 
 // NewSegmentWriter chooses the ID.
 func NewSegmentWriter(columns []table.Column) *SegmentWriter {
-	w := &SegmentWriter{Segment: Segment{ID: rand.Uint64() | 1}, content: spareContents.Get().(*bytes.Buffer)}
-	w.rows = newWriter(w.content, append(slices.Clip(columns), table.Column{Type: table.Int}), groupBytes)
+	w := &SegmentWriter{Segment: newSegment()}
+	w.rows = newWriter(&w.content, append(slices.Clip(columns), table.Column{Type: table.Int}), groupBytes)
 	w.rows.compress = true
 	return w
 }
@@ -73,15 +72,16 @@ func (w *SegmentWriter) IsFull() bool { return w.content.Len() >= 8<<20 }
 
 // Finish sets the rest of the Segment, and returns its content.
 func (w *SegmentWriter) Finish() ([]byte, error) {
-	err := w.rows.Close()
+	err := w.rows.finish()
 	w.Size, w.CRC32C = int64(w.content.Len()), crc32.Checksum(w.content.Bytes(), castagnoli)
 	return w.content.Bytes(), err
 }
 
-// Release lets another writer have the memory of the content.
-func (w *SegmentWriter) Release() {
+// Reset begins another Segment, in the memory of the last.
+func (w *SegmentWriter) Reset() {
+	w.Segment = newSegment()
 	w.content.Reset()
-	spareContents.Put(w.content)
+	w.rows.begin()
 }
 
 // A SegmentReader reads any rows of a Segment whose checksum has been checked. It is quickest in order.

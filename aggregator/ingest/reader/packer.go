@@ -27,7 +27,7 @@ func (p *Packer) Add(row *parse.Row, hash uint64) (segment uint64, position int6
 	}
 	segment, position = (*open).ID, (*open).Rows
 	if (*open).Add(row.Values, hash); (*open).IsFull() {
-		err = p.finish(open)
+		err = p.finish(*open)
 	}
 	return segment, position, err
 }
@@ -41,18 +41,17 @@ func (p *Packer) EndLog() {
 
 // Flush finishes the segments that are open.
 func (p *Packer) Flush() error {
-	if err := p.finish(&p.finished); err != nil {
+	if err := p.finish(p.finished); err != nil {
 		return err
 	}
-	return p.finish(&p.unfinished)
+	return p.finish(p.unfinished)
 }
 
-func (p *Packer) finish(open **columns.SegmentWriter) error {
-	w := *open
-	if *open = nil; w == nil {
+func (p *Packer) finish(w *columns.SegmentWriter) error {
+	if w == nil || w.Rows == 0 {
 		return nil
 	}
-	defer w.Release()
+	defer w.Reset()
 	content, err := w.Finish()
 	if err != nil {
 		return err
