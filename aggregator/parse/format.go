@@ -88,7 +88,7 @@ func (d Dialect) codePage() (encoding.Encoding, error) {
 
 // String is different for Formats that could read a file differently.
 func (f *Format) String() string {
-	return fmt.Sprintf("%s %s %q %q %q %q %s%s", f.Kind, f.Syntax, f.Dialect, f.Columns, f.Optional, f.Time, f.Zone, f.Mapping.Key())
+	return fmt.Sprintf("%s %s %q %q %q %q %s%s", f.Kind, f.Syntax, f.Dialect, f.Columns, f.Optional, f.Time, f.Zone, f.Suffix())
 }
 
 // IsTable reports whether files are in the folder of a Hive table, where any may be Parquet.

@@ -21,8 +21,8 @@ type Mapping struct {
 	Timezone string `yaml:"timezone"`
 }
 
-// Key is different for different Mappings, and empty for the zero one.
-func (m Mapping) Key() string {
+// Suffix ends a key that stands for a Format. It is different for different Mappings, and empty for the zero one.
+func (m Mapping) Suffix() string {
 	if len(m.From) == 0 && m.Pattern == "" && !m.Multiline && m.Timezone == "" {
 		return ""
 	}

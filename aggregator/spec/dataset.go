@@ -108,7 +108,7 @@ func (d *Dataset) Digest(onSpark bool, lookups []catalog.Snapshot) string {
 		fields = append(fields, strings.TrimSpace(sql))
 	}
 	for _, s := range d.Sources {
-		fields = append(fields, fmt.Sprint(s.Format.Time, s.Format.Columns, s.Format.Dialect)+s.Format.Mapping.Key())
+		fields = append(fields, fmt.Sprint(s.Format.Time, s.Format.Columns, s.Format.Dialect)+s.Format.Suffix())
 		if s.Unique != nil {
 			fields = append(fields, fmt.Sprint(*s.Unique))
 		}
