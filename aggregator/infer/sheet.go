@@ -56,21 +56,6 @@ func distinct(names []string) []string {
 	})
 }
 
-const (
-	timePattern  = `^(?P<ts>\d[\d/.-]+[ T][\d:.,]+(?:Z| ?[+-]\d\d:?\d\d)?)`
-	levelPattern = `(?P<level>(?i:trace|debug|info|warn|error|fatal)\w*)`
-)
-
-// layouts are those of NLog with and without the logger, of log4net, and of Serilog's files.
-var layouts = []string{
-	timePattern + ` ?\| ?` + levelPattern + ` *\| ?(?P<logger>[^| ]*) ?\| ?(?P<message>.*)`,
-	timePattern + ` ?\| ?` + levelPattern + ` *\| ?(?P<message>.*)`,
-	timePattern + ` \[(?P<thread>.*?)\] ` + levelPattern + ` +(?P<logger>\S+) .*?- ?(?P<message>.*)`,
-	timePattern + ` \[(?P<level>[A-Z][A-Za-z]{2,10})\] ?(?P<message>.*)`,
-}
-
-var beginsWithTime = regexp.MustCompile(timePattern)
-
 // split tells the syntax of a text.
 func split(text string) *sheet {
 	text = strings.TrimLeft(text, "\x00")
@@ -89,17 +74,21 @@ func split(text string) *sheet {
 	if s := readNamed(logFormat(parse.Combined), [][]string{table.Names(parse.CombinedColumns)}, text); 2*len(s.rows) > len(rows) {
 		return s
 	}
-	timed := slices.DeleteFunc(slices.Clone(rows), func(line string) bool { return !beginsWithTime.MatchString(line) })
-	for _, pattern := range layouts {
-		if isMostly(timed, regexp.MustCompile(pattern).MatchString) {
-			return readRegex(pattern, text)
-		}
-	}
-	s := readDelimited(rows)
-	if len(s.names) == 1 && slices.ContainsFunc(timed, func(line string) bool { return beginsWithTime.FindString(line) != line }) {
-		return readRegex(timePattern+` *(?P<message>.*)`, text)
+	patterns := patternsFor(rows)
+	s := readDelimited(withHeader(lines, rows))
+	if len(patterns) > 0 && (strings.Contains(patterns[0], "<level>") || len(s.names) == 1 || hasCommaFraction.MatchString(rows[0])) {
+		return readRegex(patterns[0], text)
 	}
 	return s
+}
+
+// withHeader puts the comment before the first row at the top, if it may be their header.
+func withHeader(lines, rows []string) []string {
+	first := slices.IndexFunc(lines, func(line string) bool { return line[0] != '#' })
+	if first < 1 || !couldBeTime(rows[0]) || couldBeTime(lines[first-1]) {
+		return rows
+	}
+	return append([]string{strings.TrimLeft(lines[first-1], "# ")}, rows...)
 }
 
 // isMostly leaves room for a few bad rows.

@@ -83,7 +83,8 @@ func (f *Format) NeedsBreak(name string, at Position, last, appended []byte) boo
 	lastGood, _ := count(last)
 	goodApart, badApart := count(slices.Concat(last, []byte("\n"), appended))
 	goodJoined, badJoined := count(slices.Concat(last, appended))
-	return lastGood > 0 && badApart == 0 && (badJoined > 0 || goodJoined < goodApart)
+	swallows := goodJoined < goodApart && !isDelimited(f.Syntax) // its last field can take a whole row
+	return lastGood > 0 && badApart == 0 && (badJoined > 0 || swallows)
 }
 
 // Header returns the fields of a file's first line.

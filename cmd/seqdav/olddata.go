@@ -82,17 +82,3 @@ func newRestoreCommand() *cobra.Command {
 	})
 	return cmd
 }
-
-func newMarkCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "mark --config FILE",
-		Short:   "Say that a share which has lost its mark is meant to be as it is",
-		Example: "  seqdav mark --config seqdav.yaml",
-		Args:    cobra.NoArgs,
-	}
-	onShare(cmd, func(s *share, _ []string) error {
-		s.stored.Unguard()
-		return s.mark(cmd.Context())
-	})
-	return cmd
-}
