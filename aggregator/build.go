@@ -12,7 +12,6 @@ import (
 	"github.com/seqdav/seqdav/aggregator/engine"
 	"github.com/seqdav/seqdav/aggregator/plan"
 	"github.com/seqdav/seqdav/aggregator/spec"
-	"github.com/seqdav/seqdav/aggregator/sqltree"
 	"github.com/seqdav/seqdav/codecs/table"
 	"github.com/seqdav/seqdav/fs"
 	"github.com/seqdav/seqdav/fs/catalog"
@@ -93,14 +92,14 @@ func tasksOf(f *facts, stage []*plan.Plan) (tasks []*task, names []string) {
 
 func newTask(f *facts, d *spec.Dataset, p *plan.Partition, notBefore time.Time) *task {
 	t := &task{Partition: p, dataset: d, engine: d.Engine, definition: cmp.Or(f.earlier[d][p.Task.Definition], f.definitions.of[d])}
-	t.build = engine.Build{Queries: t.definition.queries, Period: p.Period, Lookups: t.definition.lookupTables()}
+	t.build = engine.Build{Queries: t.definition.queries, Period: p.Period, Lookups: t.definition.lookupTables(p.Period)}
 	t.build.Inputs, _ = f.definitions.emptyInputs(d) // they are known, or there would be no Task
 	if p.Task.MustMerge && d.Engine.IsRemote() {     // a cluster only builds in full, and the new rows are few
-		t.engine, t.build.Queries = spec.Address{}, []*sqltree.Query{sqltree.Analyse(t.definition.DuckDB[0])}
+		t.engine, t.build.Queries = spec.Address{}, spec.QueriesOf(&t.definition.Definition, false)
 	}
 	t.manifest = catalog.Manifest{Inputs: p.Task.Inputs, Revision: catalog.Revision{
 		Period: p.Period.From.Format(time.DateTime), Every: d.Grain.Name, Timezone: d.Zone.String(), Published: notBefore,
-		Definition: p.Task.Definition, Lost: p.Task.Lost, Lookback: p.Period.From.Sub(p.Reach.From),
+		Definition: p.Task.Definition, Lost: p.Task.Lost, Windows: p.Windows,
 	}}
 	for _, s := range d.Sources {
 		t.manifest.Ledgers = append(t.manifest.Ledgers, f.sources[s].Version())
@@ -117,7 +116,7 @@ type sourceTables map[sourceRows]splitRows
 type sourceRows struct {
 	source *source
 	period table.Span
-	unique *table.Unique
+	window string         // as it is printed
 	before table.Checksum // the rows of a revision, or zero for no split
 }
 
@@ -126,10 +125,11 @@ type splitRows struct {
 	err        error
 }
 
-func (s sourceTables) get(key sourceRows) splitRows {
+func (s sourceTables) get(key sourceRows, window table.Window) splitRows {
+	key.window = fmt.Sprint(window)
 	rows, known := s[key]
 	if !known && key.before.Rows == 0 {
-		rows.added, rows.err = key.source.rows.Table(key.period, key.unique)
+		rows.added, rows.err = key.source.rows.Table(key.period, window)
 	} else if !known {
 		rows.old, rows.added, rows.err = key.source.rows.Split(key.period, key.before)
 	}
@@ -143,7 +143,7 @@ func (t *task) addSources(f *facts, tables sourceTables) error {
 		if t.Task.MustMerge {
 			break
 		}
-		all := tables.get(sourceRows{source: f.sources[s], period: t.Period, unique: t.definition.Unique})
+		all := tables.get(sourceRows{source: f.sources[s], period: t.Period}, t.Windows[s.Name])
 		if t.build.Inputs[i] = all.added; all.err != nil {
 			return all.err
 		}
@@ -151,7 +151,7 @@ func (t *task) addSources(f *facts, tables sourceTables) error {
 	if t.Task.Merging == engine.Unmergeable || t.engine.IsRemote() {
 		return nil
 	}
-	rows := tables.get(sourceRows{f.sources[t.dataset.Sources[0]], t.Period, nil, t.Current.Input.Plus(t.Current.Lost)})
+	rows := tables.get(sourceRows{source: f.sources[t.dataset.Sources[0]], period: t.Period, before: t.Current.Input.Plus(t.Current.Lost)}, table.Window{})
 	if rows.err == nil && !slices.Equal(t.Current.Columns, t.definition.columns) {
 		rows.err = errors.New("its columns have changed")
 	}
@@ -178,7 +178,7 @@ func (t *task) addRevisions(ctx context.Context, c *catalog.Catalog) error {
 	}
 	for i, upstream := range t.dataset.Upstream {
 		input := &t.build.Inputs[len(t.dataset.Sources)+i]
-		input.Period = t.Period
+		input.Period = t.Windows[upstream.Name].Span(t.Period)
 		for _, p := range t.Upstream {
 			if !fs.Within(p.Dir, upstream.Dir) {
 				continue

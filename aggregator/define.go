@@ -62,6 +62,9 @@ func define(ctx context.Context, w *workspace, selected map[*spec.Dataset]bool, 
 		if selected[d] || !d.Engine.IsRemote() { // a cluster is asked only for what it is to build
 			def.err = all.describe(ctx, d, def)
 		}
+		if def.err == nil && def.columns != nil {
+			def.err = describeChecks(ctx, w, d, def.columns)
+		}
 		// A lookup that has lost a column is bad input, and holds up only the datasets that use it.
 		if isData := slices.ContainsFunc(d.Lookups, func(l *spec.Lookup) bool { return all.lookups[l].HasLostColumn }); selected[d] && !isData && engine.IsSQLError(def.err) {
 			mistakes = append(mistakes, def.err)
@@ -129,7 +132,11 @@ func (all *definitions) emptyInputs(d *spec.Dataset) (tables []engine.Table, kno
 	return tables, !slices.ContainsFunc(tables, func(t engine.Table) bool { return t.Columns == nil })
 }
 
-func (def *definition) lookupTables() (tables []engine.Table) {
+// lookupTables includes that of the period, if the SQL asks for it.
+func (def *definition) lookupTables(period table.Span) (tables []engine.Table) {
+	if slices.ContainsFunc(def.queries, func(q *sqltree.Query) bool { return q.Reads(spec.PeriodTable) }) {
+		tables = append(tables, engine.PeriodTable(spec.PeriodTable, period))
+	}
 	for _, snapshot := range def.Lookups {
 		tables = append(tables, lookup.Table(snapshot))
 	}
@@ -140,9 +147,12 @@ func (def *definition) lookupTables() (tables []engine.Table) {
 func (all *definitions) describe(ctx context.Context, d *spec.Dataset, def *definition) (failures error) {
 	tables, known := all.emptyInputs(d)
 	for i := 0; known && i < len(def.queries); i++ {
-		described, err := all.describeQuery(ctx, d, def, i, append(slices.Clip(tables), def.lookupTables()...))
+		described, err := all.describeQuery(ctx, d, def, i, append(slices.Clip(tables), def.lookupTables(table.Span{})...))
 		if def.isEngineDown = err != nil && !engine.IsSQLError(err); def.isEngineDown {
 			return err
+		}
+		if name := all.w.spec.OtherTable(d, def.queries[i]); err != nil && name != "" {
+			err = fmt.Errorf("%w. To read %s, add it to from", err, name)
 		}
 		switch columns := described.Columns; {
 		case d.IsWorkbook():
@@ -158,9 +168,6 @@ func (all *definitions) describe(ctx context.Context, d *spec.Dataset, def *defi
 			return &engine.SQLError{Message: "datasets." + d.Name + ".sql: every report begins with the column period, so leave yours out or give it another name"}
 		default:
 			def.columns, def.merging = append([]table.Column{spec.PeriodColumn}, columns...), described.Merging
-			if def.Unique != nil { // a new row can make a repeat of an old one
-				def.merging = engine.Unmergeable
-			}
 		}
 	}
 	return failures

@@ -162,7 +162,7 @@ func (f *facts) plan(ctx context.Context, d *spec.Dataset, upstream plans) *plan
 	in := plan.Facts{
 		Dataset: d, Stored: f.stored[d].partitions, Retractions: f.retractions, Definitions: def.digests, Merging: def.merging,
 		Err: cmp.Or(f.stored[d].err, def.err), IsBlind: f.stored[d].err != nil, BuiltFrom: f.builtFrom[d], Earlier: map[string]plan.Definition{},
-		Restate: f.w.spec.Restate, Now: parse.WallClock(f.w.Now, d.Zone),
+		Now: parse.WallClock(f.w.Now, d.Zone),
 	}
 	if f.scope.selected[d] {
 		in.Request = f.scope.request
@@ -179,7 +179,7 @@ func (f *facts) plan(ctx context.Context, d *spec.Dataset, upstream plans) *plan
 	for {
 		for digest, earlier := range f.earlier[d] {
 			if in.Earlier[digest] = (plan.Definition{}); earlier != nil {
-				in.Earlier[digest] = plan.Definition{IsKept: true, Merging: earlier.merging, Unique: earlier.Unique}
+				in.Earlier[digest] = plan.Definition{IsKept: true, Merging: earlier.merging}
 			}
 		}
 		p := plan.Dataset(in)

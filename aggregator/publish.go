@@ -65,6 +65,9 @@ func (p *publisher) publish(ctx context.Context, t *task, out engine.Output, met
 		}
 		err = draft.Adopt(ctx, out.Parts)
 	}
+	if err == nil && len(t.dataset.Checks) > 0 {
+		err = runChecks(ctx, p.w, t, draft)
+	}
 	if err != nil {
 		return err
 	}

@@ -83,8 +83,9 @@ func reachesOf(s *spec.Source, all plans, is func(*plan.Partition) bool) (reache
 	seen := map[table.Span]bool{}
 	for d, dataset := range all {
 		for i := 0; i < len(dataset.Partitions) && slices.Contains(d.Sources, s); i++ {
-			if p := dataset.Partitions[i]; is(p) && !seen[p.Reach] {
-				seen[p.Reach], reaches = true, append(reaches, p.Reach)
+			if p := dataset.Partitions[i]; is(p) && !seen[p.Reach(s.Name, d.Zone)] {
+				reach := p.Reach(s.Name, d.Zone)
+				seen[reach], reaches = true, append(reaches, reach)
 			}
 		}
 	}
@@ -151,6 +152,9 @@ func tidy(ctx context.Context, f *facts, all plans, hasNewDefinition, hasBuilt b
 		for d, dataset := range all {
 			if dataset.Err != nil && slices.Contains(d.Sources, s) {
 				needed = []table.Span{table.AllTime}
+			}
+			if window, hasWindow := d.Windows[s.Name]; hasWindow {
+				needed = append(needed, table.Span{From: window.Reach(dataset.Recent(s.Keep), d.Zone).From, To: table.AllTime.To})
 			}
 		}
 		before, err := opened.Version(), opened.Tidy(ctx, needed)

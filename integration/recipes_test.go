@@ -81,3 +81,47 @@ func TestRecipes(t *testing.T) {
 		})
 	}
 }
+
+// joinsConfig returns all the examples of that page.
+func joinsConfig(t testing.TB) string {
+	return strings.Join(codeBlocks(t, "../docs/joins.md", "## The logs"), "")
+}
+
+var (
+	adEvents = map[string]string{
+		"prices.csv":   "campaign,valid_from,valid_to,price\nx,2026-01-01,2026-03-01,0.5\nx,2026-03-01,2099-01-01,2\n",
+		"logs/imp/1":   "2026-02-28 05:10\tann\tx\n2026-02-28 05:59\tbob\tx\n2026-03-01 05:00\tann\tx\n2026-03-03 05:00\tcy\tx\n",
+		"logs/click/1": "2026-02-28 05:20\tann\tx\n2026-02-28 06:01\tbob\tx\n2026-03-01 07:00\tdan\tx\n",
+		"logs/conv/1":  "2026-03-03 09:00\tann\n2026-03-03 09:00\tcy\n2026-03-03 09:00\teve\n",
+	}
+	lateClick = "2026-03-03 05:01\tcy\tx\n"
+	adReports = map[string]string{
+		"ctr":        "02-28 05 2 1|02-28 06 0 1|03-01 05 1 0|03-01 07 0 1|03-03 05 1 1|",
+		"attributed": "02-28 00 0|03-01 00 0|03-02 00 0|03-03 00 2|",
+		"reach30":    "02-28 00 2|03-01 00 2|03-02 00 2|03-03 00 3|",
+		"to_date":    "02-28 00 x 1 2026-03-01|03-01 00 x 2 2026-03-02|03-02 00 x 2 2026-03-03|03-03 00 x 4 2026-03-04|",
+		"invoices":   "02-01 00 x 1|03-01 00 x 4|",
+	}
+)
+
+// shorten leaves out a report's header, and the year and the minutes of its periods.
+func shorten(report []byte) string {
+	_, rows, _ := strings.Cut(string(report), "\n")
+	return strings.NewReplacer("\n2026-", "|", "\n", "|", ":00:00", "", "\t", " ").Replace(strings.TrimPrefix(rows, "2026-"))
+}
+
+func TestJoinsAndWindowsOfTheManual(t *testing.T) {
+	root := t.TempDir()
+	config := configFile(t, "root: %s\n%s", root, joinsConfig(t))
+	for name, text := range adEvents {
+		appendFile(t, filepath.Join(root, name), text)
+	}
+	output(t, seqdav(t, "run", "--config", config))
+	appendFile(t, filepath.Join(root, "logs/click/late"), lateClick)
+	output(t, seqdav(t, "run", "--config", config))
+	for name, want := range adReports {
+		if got := shorten(output(t, seqdav(t, "cat", filepath.Join(root, "reports", name+".txt")))); got != want {
+			t.Errorf("%s is %s, want %s", name, got, want)
+		}
+	}
+}

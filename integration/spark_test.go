@@ -26,7 +26,7 @@ func TestSpark(t *testing.T) {
 		name string
 		test func(*testing.T, *sparkServer, *cluster)
 	}{
-		{"Demo", testDemoOnSpark}, {"Logs", testLogsOnSpark}, {"Formats", testFormatsOnSpark}, {"Rotation", testRotationOnSpark}, {"SQL", testSQLOnSpark}, {"Moves", testMovesBetweenEngines},
+		{"Demo", testDemoOnSpark}, {"Logs", testLogsOnSpark}, {"Formats", testFormatsOnSpark}, {"Windows", testWindowsOnSpark}, {"Rotation", testRotationOnSpark}, {"SQL", testSQLOnSpark}, {"Moves", testMovesBetweenEngines},
 		{"Table", testTableInSpark}, {"Large", testLargePartition}, {"Refusals", testRefusalsOfSpark}, {"TLS", testSparkOverTLS},
 		{"Stop", testStopOnSpark}, {"Death", testDeathOfSpark},
 	} {
@@ -173,6 +173,21 @@ datasets:
 	w.wantSame(false, "quarters.txt", "from_nlog.txt")
 	if got, want := string(w.spark.get(t, "reports/daily.txt")), "period\tcost\n2026-03-29 00:00:00\t85\n"; got != want {
 		t.Errorf("got %q", got)
+	}
+}
+
+func testWindowsOnSpark(t *testing.T, spark *sparkServer, store *cluster) {
+	w := newTwins(t, store, spark.engine(), joinsConfig(t))
+	for name, text := range adEvents {
+		w.put(name, text)
+	}
+	w.run("ctr: 5 written")
+	w.put("logs/click/late", lateClick)
+	w.run("attributed: ")
+	for name, want := range adReports {
+		if w.wantSame(true, name+".txt"); shorten(w.spark.get(t, "reports/"+name+".txt")) != want {
+			t.Errorf("%s is not %s", name, want)
+		}
 	}
 }
 

@@ -31,7 +31,7 @@ func batchesOf(db *database, builds []engine.Build) (batches []*batch) {
 	for i := range builds {
 		key := fmt.Sprint(builds[i].Period)
 		for _, input := range builds[i].Inputs {
-			key += fmt.Sprintf(" %q %q %v", input.Name, input.Columns, input.Repeats)
+			key += fmt.Sprintf(" %q %q %v %v", input.Name, input.Columns, input.Period, input.Repeats)
 		}
 		if byInput[key] == nil {
 			byInput[key] = &batch{db: db}
@@ -105,7 +105,7 @@ func overCopy(ctx context.Context, b *batch, build *engine.Build, query *sqltree
 	if err != nil {
 		return nil, err
 	}
-	return b.db.compute(ctx, over(copied.rows(0), views, query), isLarge(input))
+	return b.db.compute(ctx, over(copied.rows(0), views, query), slices.ContainsFunc(build.Inputs, isLarge))
 }
 
 // viewsOf gives the first of a build's tables no rows.

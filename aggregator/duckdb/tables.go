@@ -40,6 +40,9 @@ func (db *database) define(ctx context.Context, tables ...engine.Table) (views [
 }
 
 func selectRows(t engine.Table, files []columns.File, paths []string) string {
+	if t.IsPeriod {
+		return dialect.Period(t)
+	}
 	type scan struct{ list, where string }
 	var scans []scan // in order of first use
 	pathsOf, lists := map[scan][]string{}, map[*parse.Format]string{}

@@ -50,12 +50,19 @@ type Table struct {
 	// Of the Partial files, it has only the rows whose Time is in Period.
 	Partial []columns.File
 	Period  table.Span
+	// IsPeriod is set if it has no files, and its one row is the start and the end of Period.
+	IsPeriod bool
 	// Repeats, if set, says which of those rows it leaves out. The counts include them.
 	Repeats *Repeats
 	// Rows counts its own, and Scanned all that its files have.
 	Rows, Scanned int64
 	// Digest is that of its rows, for an Engine that checks them as it reads. It is zero for segments, which have a CRC.
 	Digest uint64
+}
+
+// PeriodTable returns one that IsPeriod.
+func PeriodTable(name string, period table.Span) Table {
+	return Table{Name: name, Columns: []table.Column{{Name: "period_start", Type: table.Timestamp}, {Name: "period_end", Type: table.Timestamp}}, Period: period, IsPeriod: true}
 }
 
 // A Build is the work of one partition.

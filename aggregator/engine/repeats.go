@@ -49,7 +49,7 @@ func (d Dialect) isClose(r *Repeats, now string) string {
 		return fmt.Sprintf("%s - INTERVAL '%d milliseconds'", now, span.Milliseconds())
 	}
 	conditions := []string{previous + " >= " + ago(r.Within)}
-	for _, change := range table.ClockChanges(r.Reach(r.Wanted, r.Zone), r.Zone) {
+	for _, change := range table.ClockChanges(table.Window{Unique: r.Unique}.Reach(r.Wanted, r.Zone), r.Zone) {
 		from, to := d.timestamp(change.From), d.timestamp(change.To)
 		if !change.GoesBack {
 			conditions = append(conditions, fmt.Sprintf("%[1]s < %[2]s AND %[3]s >= %[4]s AND %[1]s >= %[5]s", previous, from, now, to, ago(r.Within+change.Length())))

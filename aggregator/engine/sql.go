@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/seqdav/seqdav/aggregator/sqltree"
 	"github.com/seqdav/seqdav/codecs/table"
@@ -36,6 +37,11 @@ func (d Dialect) Select(columns []table.Column, value func(position int) string)
 // Nothing returns a query that has columns and no rows.
 func (d Dialect) Nothing(columns []table.Column) string {
 	return d.Select(columns, func(int) string { return "" }) + " WHERE false"
+}
+
+// Period returns the query of a Table that IsPeriod.
+func (d Dialect) Period(t Table) string {
+	return d.Select(t.Columns, func(i int) string { return d.timestamp([]time.Time{t.Period.From, t.Period.To}[i]) })
 }
 
 // A View gives the Rows that some SQL selects a name, for one query.

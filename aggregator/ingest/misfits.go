@@ -69,7 +69,7 @@ func (m Misfits) Check(grain table.Grain, queries []*sqltree.Query) error {
 			if !slices.Contains(s.format.FieldsOf(column.Name), absent.Field) {
 				continue
 			}
-			if s.Unique != nil && slices.Contains(s.Unique.Key, column.Name) || slices.ContainsFunc(queries, func(q *sqltree.Query) bool { return q.Uses(column.Name) }) {
+			if slices.Contains(s.Unique.Key, column.Name) || slices.ContainsFunc(queries, func(q *sqltree.Query) bool { return q.Uses(column.Name) }) {
 				return fmt.Errorf("it uses the column %s, which no row of %s has", column.Name, s.Name)
 			}
 		}

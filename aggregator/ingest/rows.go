@@ -115,19 +115,19 @@ func (r *Rows) NeedsReading(spans []table.Span) bool {
 	})
 }
 
-// Table returns the rows of a period that are not lost, and with unique, that repeat no other.
-func (r *Rows) Table(period table.Span, unique *table.Unique) (engine.Table, error) {
-	reach := unique.Reach(period, r.source.format.Zone)
+// Table returns the rows that a period sees and that are not lost.
+func (r *Rows) Table(period table.Span, window table.Window) (engine.Table, error) {
+	reach := window.Reach(period, r.source.format.Zone)
 	t, err := r.tableOf(reach, r.in(reach))
-	t.Repeats = r.repeats(unique, period)
+	t.Repeats = r.repeats(window.Unique, window.Span(period))
 	return t, err
 }
 
-func (r *Rows) repeats(unique *table.Unique, wanted table.Span) *engine.Repeats {
-	if unique == nil {
+func (r *Rows) repeats(unique table.Unique, wanted table.Span) *engine.Repeats {
+	if len(unique.Key) == 0 {
 		return nil
 	}
-	return &engine.Repeats{Unique: *unique, Wanted: wanted, Zone: r.source.format.Zone}
+	return &engine.Repeats{Unique: unique, Wanted: wanted, Zone: r.source.format.Zone}
 }
 
 // Around returns a Table with all rows of some times that are not lost, and perhaps others.

@@ -174,18 +174,22 @@ func typeColumns(names, guesses []string, declared, kept []table.Column) (typed,
 
 // snapshot refuses what would make a join drop or double rows.
 func snapshot(l *spec.Lookup, header []table.Column, eachRow rowsFunc) (s catalog.Snapshot, content []byte, _ error) {
-	key := table.Index(header, l.Key)
-	if key < 0 {
-		return s, nil, fmt.Errorf("its header line has no column %s", l.Key)
+	var key []int
+	for _, name := range l.Key {
+		if key = append(key, table.Index(header, name)); slices.Contains(key, -1) {
+			return s, nil, fmt.Errorf("its header line has no column %s", name)
+		}
 	}
 	lines, rows := map[string]int64{}, columns.NewSegmentWriter(header)
 	err := eachRow(func(row *parse.Row) error {
-		value := "null"
-		if !row.Values[key].Null {
-			value = fmt.Sprint(row.Values[key])
+		var value string
+		for _, at := range key {
+			if value += ","; !row.Values[at].Null {
+				value += fmt.Sprint(row.Values[at])
+			}
 		}
 		if earlier, repeated := lines[value]; repeated {
-			return fmt.Errorf("lines %d and %d have the same key %s", earlier, row.Line, l.Key)
+			return fmt.Errorf("lines %d and %d have the same key %s", earlier, row.Line, strings.Join(l.Key, ", "))
 		}
 		lines[value] = row.Line
 		s.Add(table.Checksum{Rows: 1, Digest: table.HashRow(row.Text)})

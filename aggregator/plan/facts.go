@@ -33,7 +33,6 @@ type Facts struct {
 	Earlier   map[string]Definition      // by digest
 
 	Request Request
-	Restate time.Duration
 	Now     time.Time // on the clock of the zone
 }
 
@@ -48,7 +47,6 @@ type Request struct {
 type Definition struct {
 	IsKept  bool
 	Merging engine.Merging
-	Unique  *table.Unique
 }
 
 // A Source is what a ledger has.
@@ -103,16 +101,17 @@ type Plan struct {
 	NeedsBuiltFrom []*catalog.Partition
 	NeedsEarlier   []string
 
-	isBlind       bool // what it would be built from is not known
-	isQuarantined bool // a log of its own sources, or of those upstream
+	newest        time.Time // the start of that partition
+	isBlind       bool      // what it would be built from is not known
+	isQuarantined bool      // a log of its own sources, or of those upstream
 }
 
 // A Partition is one period of a dataset.
 type Partition struct {
 	*catalog.Partition
 	Period table.Span
-	// Reach is the time of the sources' rows that it is built from. It begins before the Period if repeats are dropped.
-	Reach table.Span
+	// Windows are those of its revision or, if it is to be built, of the next.
+	Windows map[string]table.Window
 	// Status is how it stands now, and Next how it will once it has been built.
 	Status, Next catalog.Status
 	// Task is set if this run is to build it.
@@ -126,13 +125,14 @@ type Partition struct {
 	Upstream     []*Partition
 	sources      []periodRows // one for each of the dataset's
 	lacksBadRows bool
+	isClosed     bool // rows wait for it, and that is meant
 	// isBlocked is set if it waits for an input to be built.
 	isBlocked bool
 	// cause and nextCause are the reasons of Status and Next, if those come from upstream.
 	cause, nextCause string
 }
 
-// periodRows is a source's rows in the Reach of one partition.
+// periodRows is a source's rows that one partition is built from.
 type periodRows struct {
 	all, lost       table.Checksum
 	latest, lostLog string

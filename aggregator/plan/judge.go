@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/seqdav/seqdav/aggregator/engine"
@@ -36,9 +37,7 @@ func (j *judge) decide(p *Partition, gap string) {
 		p.Status.Reason = badRows
 	}
 	p.Next = p.Status
-	blocker := p.findUpstream(func(u *Partition) bool {
-		return u.Status.State == catalog.Stale || u.Status.State == catalog.Failed || u.isBlocked
-	})
+	blocker := p.findUpstream((*Partition).blocks)
 	switch {
 	case p.State() == catalog.Held:
 		p.Status, p.IsBehind = catalog.Status{State: catalog.Held, Reason: p.Reason()}, true
@@ -65,6 +64,10 @@ func (j *judge) decide(p *Partition, gap string) {
 	if !p.IsBehind && p.Current != nil && p.Status.State != catalog.Failed && p.Status.State != catalog.Stale {
 		p.Status.State, p.Status.Reason, p.cause = catalog.Incomplete, gap, gap
 	}
+}
+
+func (p *Partition) blocks() bool {
+	return p.Status.State == catalog.Stale || p.Status.State == catalog.Failed || p.isBlocked
 }
 
 func (p *Partition) findUpstream(is func(*Partition) bool) *Partition {
@@ -99,7 +102,7 @@ func (j *judge) block(p, input *Partition) {
 	p.IsBehind, p.isBlocked, p.cause = true, true, input.rootCause()
 	p.Status = catalog.Status{State: catalog.Incomplete, Reason: p.cause}
 	if p.Current != nil {
-		if !j.isUpToDate(p.Current) && p.Period.From.Before(j.restateFrom) && !j.rebuilds(p) {
+		if !j.isUpToDate(p.Current) && j.isOld(p) && !j.rebuilds(p) {
 			p.Next = j.outdated(p)
 		}
 		return
@@ -112,6 +115,13 @@ func (j *judge) block(p, input *Partition) {
 
 func (p *Partition) hasFailed() bool {
 	return p.Status.State == catalog.Failed || p.isBlocked && slices.ContainsFunc(p.Upstream, (*Partition).hasFailed)
+}
+
+// isOld reports whether a partition keeps the definition that built it.
+func (j *judge) isOld(p *Partition) bool { return p.Period.From.Before(j.restateFrom) || j.isClosed(p) }
+
+func (j *judge) isClosed(p *Partition) bool {
+	return j.Dataset.CloseAfter != nil && !j.Now.Before(p.Period.To.Add(*j.Dataset.CloseAfter))
 }
 
 func (j *judge) rebuilds(p *Partition) bool {
@@ -189,16 +199,17 @@ func (j *judge) judge(p *Partition) {
 			return
 		}
 	}
-	switch isOld := p.Period.From.Before(j.restateFrom); {
-	case hasChanged && len(p.sources) > 0 && total.Rows > built.Input.Plus(built.Lost).Rows:
-		j.build(p, "it lacks new rows of "+p.sources[0].latest, true)
+	switch {
+	case hasChanged && j.isClosed(p) && !j.rebuilds(p):
+		p.Status = catalog.Status{State: catalog.Frozen, Reason: j.change(p, total) + ", but it is closed. To take that in, run " + j.rebuildCommand(p)}
+		p.IsBehind, p.isClosed = true, true
 	case hasChanged:
-		j.build(p, "its rows have changed", true)
+		j.build(p, j.change(p, total), true)
 	case p.Damage != "":
 		j.build(p, p.Damage, true)
 	case j.rebuilds(p):
 		j.build(p, "a rebuild was asked for", false)
-	case !j.isUpToDate(built) && !isOld:
+	case !j.isUpToDate(built) && !j.isOld(p):
 		j.build(p, edited, false)
 	case lost != built.Lost:
 		j.freeze(p, goneReason(lostLog), "")
@@ -207,6 +218,23 @@ func (j *judge) judge(p *Partition) {
 	case len(j.Definitions) == 0 && p.State() == catalog.Outdated:
 		p.Status = p.Partition.Status
 	}
+}
+
+// change says how a partition's inputs differ from those of its revision.
+func (j *judge) change(p *Partition, total table.Checksum) string {
+	var logs []string
+	for i, rows := range p.sources {
+		isOld := slices.ContainsFunc(p.Current.Ledgers, func(v catalog.LedgerVersion) bool {
+			return v.ID == j.Sources[i].Ledger.ID && v.Sequence >= rows.sequence
+		})
+		if rows.latest != "" && (!isOld || len(j.Dataset.From) == 1) {
+			logs = append(logs, rows.latest)
+		}
+	}
+	if len(logs) == 0 || total.Rows <= p.Current.Input.Plus(p.Current.Lost).Rows {
+		return "its rows have changed"
+	}
+	return "it lacks new rows of " + strings.Join(logs, " and ")
 }
 
 func goneReason(log string) string {
@@ -235,12 +263,12 @@ func (j *judge) freeze(p *Partition, loss, waiting string) {
 // build makes a partition stale, unless it cannot be built. It is told if rows wait for that.
 func (j *judge) build(p *Partition, reason string, rowsWait bool) {
 	task, built := Task{}, p.Current
-	merging, unique := j.Merging, j.Dataset.Definition.Unique
+	merging, windows := j.Merging, j.Dataset.Windows
 	if len(j.Definitions) > 0 {
 		task.Definition = j.Definitions[0]
 	}
 	// A late row changes only itself, so an old partition keeps its definition.
-	if built != nil && !j.isUpToDate(built) && p.Period.From.Before(j.restateFrom) && !j.rebuilds(p) {
+	if built != nil && !j.isUpToDate(built) && j.isOld(p) && !j.rebuilds(p) {
 		earlier, known := j.Earlier[built.Definition]
 		if !known && !slices.Contains(j.plan.NeedsEarlier, built.Definition) {
 			j.plan.NeedsEarlier = append(j.plan.NeedsEarlier, built.Definition)
@@ -250,9 +278,15 @@ func (j *judge) build(p *Partition, reason string, rowsWait bool) {
 			p.IsBehind, p.FailsRun = true, j.Request.Span.Overlaps(p.Period)
 			return
 		}
-		task.Definition, merging, unique, p.Next = built.Definition, earlier.Merging, earlier.Unique, j.outdated(p)
+		task.Definition, merging, windows, p.Next = built.Definition, earlier.Merging, built.Windows, j.outdated(p)
 	}
-	p.lookBack(j.Sources, unique.Lookback(p.Period, j.Dataset.Zone))
+	if p.see(j.Facts, windows); windows != nil || len(j.Dataset.From) > 1 {
+		merging = engine.Unmergeable
+	}
+	if blocker := p.findUpstream((*Partition).blocks); blocker != nil { // its window has grown
+		j.block(p, blocker)
+		return
+	}
 	task.Inputs = j.inputs(p)
 	total, _ := p.total()
 	if built != nil && len(j.Sources) == 1 && p.Damage == "" && !j.rebuilds(p) && !j.isReplaced(p) && (j.isUpToDate(built) || task.Definition == built.Definition) &&
@@ -274,8 +308,11 @@ func (j *judge) build(p *Partition, reason string, rowsWait bool) {
 		j.freeze(p, goneReason(lostLog), reason)
 		return
 	}
-	if len(task.Inputs) == 1 && task.Lost.Rows > 0 {
-		task.Inputs[0].Rows, task.Inputs[0].Digest = total.Rows-task.Lost.Rows, total.Digest-task.Lost.Digest
+	for i, rows := range p.sources {
+		if task.MustMerge {
+			rows.lost = task.Lost
+		}
+		task.Inputs[i].Rows, task.Inputs[i].Digest = rows.all.Rows-rows.lost.Rows, rows.all.Digest-rows.lost.Digest
 	}
 	p.Status, p.IsBehind = catalog.Status{State: catalog.Stale, Reason: reason + ". The next whole run builds it"}, true
 	if j.plan.Err != nil {

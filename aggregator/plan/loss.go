@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/seqdav/seqdav/fs/catalog"
 )
@@ -11,8 +12,13 @@ import (
 // trusts reports whether the ledgers are known to have had all rows that a partition's revision was built from.
 // Rows leave a ledger only on request, so any change since is meant.
 func (j *judge) trusts(p *Partition) bool {
+	// A ledger that had never been committed gave no rows, and has another ID each time.
+	lacksNone := len(p.Current.Ledgers) > 0 && !slices.ContainsFunc(p.Current.Ledgers, func(v catalog.LedgerVersion) bool {
+		return v.Sequence > 0 && !slices.ContainsFunc(j.Sources, func(s *Source) bool { return s.Ledger.ID == v.ID })
+	})
 	return !slices.ContainsFunc(j.Sources, func(s *Source) bool {
-		if slices.ContainsFunc(p.Current.Ledgers, func(v catalog.LedgerVersion) bool { return v.ID == s.Ledger.ID }) && !j.isLedgerBehind(p) {
+		isNamed := slices.ContainsFunc(p.Current.Ledgers, func(v catalog.LedgerVersion) bool { return v.ID == s.Ledger.ID })
+		if (isNamed || lacksNone) && !j.isLedgerBehind(p) {
 			return false
 		}
 		_, isVouched := slices.BinarySearch(s.Vouched, p.Current.Input.Digest)
@@ -35,7 +41,7 @@ func (j *judge) retractedFrom(p *Partition, is func(*catalog.Retraction) bool) (
 			continue
 		}
 		for _, mark := range retraction.Marks {
-			if p.Reach.Holds(mark.Time) {
+			if slices.ContainsFunc(j.Sources, func(s *Source) bool { return p.Reach(s.Name, j.Dataset.Zone).Holds(mark.Time) }) {
 				inputs = append(inputs, catalog.Input{Name: strconv.Itoa(retraction.Number), FirstRow: mark.FirstRow})
 			}
 		}
@@ -53,7 +59,7 @@ func (j *judge) isReplaced(p *Partition) bool {
 // findLoss says which rows of its revision a partition would lose by being built now, if any, and what calls for a build.
 func (j *judge) findLoss(p *Partition) (loss, waiting string) {
 	if len(j.Sources) > 0 && j.trusts(p) {
-		return "", ""
+		return j.findLostReport(p)
 	}
 	retracted := j.retractedFrom(p, func(*catalog.Retraction) bool { return true })
 	switch _, hasInput := p.total(); {
@@ -62,11 +68,7 @@ func (j *judge) findLoss(p *Partition) (loss, waiting string) {
 	case len(p.Current.Ledgers) > 0:
 		return "the ledger that it was built from has been lost or replaced", "its logs give other rows"
 	}
-	before, known := j.BuiltFrom[p.Dir]
-	if !known {
-		j.plan.NeedsBuiltFrom = append(j.plan.NeedsBuiltFrom, p.Partition)
-	}
-	m := matching{before: slices.Clone(before), now: j.inputs(p)}
+	m := matching{before: slices.Clone(j.builtFrom(p)), now: j.inputs(p)}
 	if len(j.Sources) > 0 {
 		m.now = j.Sources[0].Logs(p.Period)
 	}
@@ -82,6 +84,32 @@ func (j *judge) findLoss(p *Partition) (loss, waiting string) {
 		return "", waiting
 	}
 	return fmt.Sprintf("%s gave it %d rows, and is gone, gives fewer, or is a copy", m.before[0].Name, m.before[0].Rows), waiting
+}
+
+func (j *judge) builtFrom(p *Partition) []catalog.Input {
+	before, known := j.BuiltFrom[p.Dir]
+	if !known {
+		j.plan.NeedsBuiltFrom = append(j.plan.NeedsBuiltFrom, p.Partition)
+	}
+	return before
+}
+
+// findLostReport is findLoss for the other datasets of one that has sources too.
+func (j *judge) findLostReport(p *Partition) (loss, waiting string) {
+	if len(j.Upstream) == 0 {
+		return "", ""
+	}
+	m := matching{before: slices.Clone(j.builtFrom(p)), now: j.inputs(p)}
+	if m.pair(func(in catalog.Input) string { return fmt.Sprint(in.Name, in.Checksum) }, anyCount); len(m.now) > 0 {
+		waiting = "it lacks new or changed rows of " + m.now[0].Name
+	}
+	m.pair(func(in catalog.Input) string { return in.Name }, anyCount)
+	for _, input := range m.before {
+		if slices.ContainsFunc(j.Upstream, func(u *Plan) bool { return strings.HasPrefix(input.Name, u.Dataset.Dir+"/") }) {
+			return fmt.Sprintf("%s gave it %d rows, and is gone", input.Name, input.Rows), waiting
+		}
+	}
+	return "", ""
 }
 
 // A matching holds the inputs of a revision, and of its partition now, that have no partner yet.

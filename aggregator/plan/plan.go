@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"sort"
@@ -20,11 +19,11 @@ func Dataset(f Facts) *Plan {
 			plan.Err = fmt.Errorf("it waits for %s", upstream.Dataset.Name)
 		}
 		plan.isBlind, plan.isQuarantined = plan.isBlind || upstream.isBlind, plan.isQuarantined || upstream.isQuarantined
-		plan.Gaps = append(plan.Gaps, upstream.Gaps...)
+		plan.Gaps = append(plan.Gaps, seenThrough(f.Dataset.Windows[upstream.Dataset.Name], upstream.Gaps)...)
 	}
 	for _, source := range f.Sources {
 		if source != nil {
-			plan.Gaps, plan.isQuarantined = append(plan.Gaps, prolong(source.Gaps, f.Dataset.Definition.Unique)...), plan.isQuarantined || len(source.Gaps) > 0
+			plan.Gaps, plan.isQuarantined = append(plan.Gaps, seenThrough(f.Dataset.Windows[source.Name], source.Gaps)...), plan.isQuarantined || len(source.Gaps) > 0
 		}
 	}
 	var err error
@@ -35,136 +34,18 @@ func Dataset(f Facts) *Plan {
 		plan.Gaps = append(plan.Gaps, Gap{Unknown: true, Reason: fmt.Sprintf("%s cannot be refreshed: %v", f.Dataset.Name, f.Err)})
 	}
 	if !plan.isBlind {
-		for _, p := range plan.Partitions {
-			if p.Current != nil {
-				p.lookBack(f.Sources, p.Current.Lookback)
-			} else {
-				p.lookBack(f.Sources, f.Dataset.Definition.Unique.Lookback(p.Period, f.Dataset.Zone))
-			}
-		}
 		dropPrehistory(f, plan)
 	}
 	newest := newestOf(plan.Partitions, f.Now)
 	j := judge{Facts: f, plan: plan}
 	if newest != nil {
-		j.restateFrom = newest.Period.From.Add(-f.Restate)
+		plan.newest, j.restateFrom = newest.Period.From, newest.Period.From.Add(-f.Dataset.Restate)
 	}
 	gaps := gapsOf(plan, newest)
 	for _, p := range plan.Partitions {
 		j.decide(p, strings.Join(gaps[p], ". Also, "))
 	}
 	return plan
-}
-
-// layOut returns the partitions that are stored, and those that the inputs have rows for.
-// If those that are stored do not fit the dataset, it returns them with an error and no periods.
-func layOut(f Facts, isBlind bool) (partitions []*Partition, misfit error) {
-	d := f.Dataset
-	stored := make([]Partition, len(f.Stored))
-	partitions = make([]*Partition, 0, len(stored))
-	for i, p := range f.Stored {
-		period, err := d.PeriodOf(p)
-		stored[i], misfit = Partition{Partition: p, Period: period, Reach: period}, cmp.Or(misfit, err)
-		partitions = append(partitions, &stored[i])
-	}
-	if misfit != nil || isBlind {
-		return partitions, misfit
-	}
-	// Each input is in time order too, so the next partition is nearly always the one that is wanted.
-	var added map[time.Time]*Partition
-	next := 0
-	at := func(t time.Time) *Partition {
-		if next < len(stored) && stored[next].Period.From.After(t) {
-			next = 0
-		}
-		for next < len(stored) && !t.Before(stored[next].Period.To) {
-			next++
-		}
-		if next < len(stored) && stored[next].Period.Holds(t) {
-			return &stored[next]
-		}
-		period := d.Grain.Period(t)
-		if added[period.From] == nil {
-			if added == nil {
-				added = map[time.Time]*Partition{}
-			}
-			added[period.From] = &Partition{Partition: &catalog.Partition{Dir: d.Dir + "/" + d.Grain.Folder(period)}, Period: period, Reach: period}
-			partitions = append(partitions, added[period.From])
-		}
-		next = max(next-1, 0)
-		return added[period.From]
-	}
-	for i, source := range f.Sources {
-		next = 0
-		for _, slot := range source.Slots {
-			p := at(slot.Start)
-			if p.sources == nil {
-				p.sources = make([]periodRows, len(f.Sources))
-			}
-			p.sources[i].add(slot)
-		}
-	}
-	for _, upstream := range f.Upstream {
-		next = 0
-		for _, input := range upstream.Partitions {
-			if input.Current != nil || input.Status.State != catalog.Fresh {
-				p := at(input.Period.From)
-				p.Upstream = append(p.Upstream, input)
-			}
-		}
-	}
-	if len(added) > 0 {
-		slices.SortFunc(partitions, func(a, b *Partition) int { return a.Period.From.Compare(b.Period.From) })
-	}
-	return partitions, nil
-}
-
-// prolong returns Gaps that also touch the rows that the missing ones could make repeats of.
-func prolong(gaps []Gap, unique *table.Unique) []Gap {
-	if unique == nil {
-		return gaps
-	}
-	gaps = slices.Clone(gaps)
-	for i, gap := range gaps {
-		gaps[i].Spans = nil
-		for _, span := range gap.Spans {
-			gaps[i].Spans = append(gaps[i].Spans, table.Span{From: span.From, To: span.To.Add(unique.Within)})
-		}
-	}
-	return gaps
-}
-
-// lookBack sets the Reach of a partition that has rows of its own, and finds the rows in that.
-func (p *Partition) lookBack(sources []*Source, lookback time.Duration) {
-	from := p.Period.From.Add(-lookback)
-	if from.Equal(p.Reach.From) || p.sources == nil {
-		return
-	}
-	p.Reach.From = from
-	for i, source := range sources {
-		p.sources[i] = periodRows{}
-		at := sort.Search(len(source.Slots), func(at int) bool { return !source.Slots[at].Start.Before(from) })
-		for ; at < len(source.Slots) && p.Reach.Holds(source.Slots[at].Start); at++ {
-			p.sources[i].add(source.Slots[at])
-		}
-	}
-}
-
-func (r *periodRows) add(slot Slot) {
-	r.hasBadRows = r.hasBadRows || slot.HasBadRows
-	r.all.Add(slot.All)
-	r.lost.Add(slot.Lost)
-	if r.lostLog = cmp.Or(r.lostLog, slot.LostLog); slot.Sequence >= r.sequence {
-		r.latest, r.sequence = slot.Latest, slot.Sequence
-	}
-}
-
-// lost returns the rows of its sources that are, and a log that had some.
-func (p *Partition) lost() (rows table.Checksum, log string) {
-	for _, source := range p.sources {
-		rows, log = rows.Plus(source.lost), cmp.Or(log, source.lostLog)
-	}
-	return rows, log
 }
 
 // dropPrehistory lets a new dataset begin after the last of its first periods whose rows are lost. It is never built short.
@@ -185,7 +66,7 @@ func dropPrehistory(f Facts, plan *Plan) {
 	// One that has a status stays, to be cleared of it.
 	early := slices.DeleteFunc(slices.Clone(plan.Partitions[:first]), func(p *Partition) bool { return !p.IsListed() })
 	for _, p := range early {
-		p.sources = nil
+		p.sources, p.Upstream = nil, nil
 	}
 	plan.Partitions = append(early, plan.Partitions[first:]...)
 }
@@ -201,6 +82,18 @@ func newestOf(partitions []*Partition, now time.Time) *Partition {
 		return nil
 	}
 	return partitions[0]
+}
+
+// seenThrough returns an input's Gaps with the times of the periods that they bear on.
+func seenThrough(window table.Window, gaps []Gap) []Gap {
+	gaps = slices.Clone(gaps)
+	for i, gap := range gaps {
+		gaps[i].Spans = nil
+		for _, span := range gap.Spans {
+			gaps[i].Spans = append(gaps[i].Spans, window.SeenFrom(span))
+		}
+	}
+	return gaps
 }
 
 // mostGaps is how many a partition's reason names.
@@ -236,6 +129,11 @@ func (p *Plan) In(span table.Span) []*Partition {
 	return p.Partitions[from:max(from, to)]
 }
 
+// Recent returns the period that lies so long before the newest.
+func (p *Plan) Recent(before time.Duration) table.Span {
+	return p.Dataset.Grain.Period(p.newest.Add(-before))
+}
+
 // Built records that the Task has been done.
 func (p *Partition) Built() {
 	p.Status, p.cause, p.Task, p.IsBehind, p.IsWritten = p.Next, p.nextCause, nil, false, true
@@ -257,5 +155,5 @@ func (p *Plan) IsComplete() bool {
 }
 
 func (p *Partition) waits() bool {
-	return p.IsBehind && p.Status.State != catalog.Held || slices.ContainsFunc(p.Upstream, (*Partition).waits)
+	return p.IsBehind && p.Status.State != catalog.Held && !p.isClosed || slices.ContainsFunc(p.Upstream, (*Partition).waits)
 }

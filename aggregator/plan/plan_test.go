@@ -22,7 +22,7 @@ func rows(count int64) table.Checksum { return table.Checksum{Rows: count, Diges
 
 func dataset(name, every string) *spec.Dataset {
 	grain, _ := table.FindGrain(every)
-	return &spec.Dataset{Name: name, Dir: spec.DatasetDir(name), Grain: grain, Zone: time.UTC}
+	return &spec.Dataset{Name: name, Dir: spec.DatasetDir(name), Grain: grain, Zone: time.UTC, Restate: 7 * 24 * time.Hour}
 }
 
 // A world is a daily dataset that has been built for March 1 and 20, of 100 rows each.
@@ -37,7 +37,7 @@ func newWorld() *world {
 	w := &world{source: &plan.Source{Name: "ad", Ledger: ledger, Committed: 5}}
 	w.Facts = plan.Facts{
 		Dataset: dataset("daily", "day"), Sources: []*plan.Source{w.source}, Definitions: []string{"today's"}, Merging: engine.NeedsResult,
-		Request: plan.Request{Span: table.AllTime}, Restate: 7 * 24 * time.Hour, Now: march(25),
+		Request: plan.Request{Span: table.AllTime}, Now: march(25),
 	}
 	for _, day := range []int{1, 20} {
 		w.source.Slots = append(w.source.Slots, plan.Slot{Start: march(day), All: rows(100)})

@@ -160,7 +160,7 @@ func openLookup(ctx context.Context, env Env, l *spec.Lookup) (opened, error) {
 // fillSource sees the rows that the next run will count, as far as they are kept.
 func fillSource(ctx context.Context, env Env, r Request, source *spec.Source, spans []table.Span) (t engine.Table, _ []ingest.Fault, _ error) {
 	for i, span := range spans {
-		spans[i] = source.Unique.Reach(span, env.Spec.Zone)
+		spans[i] = table.Window{Unique: source.Unique}.Reach(span, env.Spec.Zone)
 	}
 	s, err := ingest.Open(ctx, env.Env, source)
 	if err == nil {

@@ -43,24 +43,20 @@ func (e *Engine) Describe(ctx context.Context, query *sqltree.Query, tables []en
 	return engine.Description{Columns: columns}, err
 }
 
-// Build implements engine.Engine. It takes builds of one query and one input, and builds each in full.
+// Build implements engine.Engine. It takes builds of one query, and builds each in full.
 func (e *Engine) Build(ctx context.Context, builds []engine.Build) {
 	var groups []*build
 	byQuery, all := map[*sqltree.Query]*build{}, inputs{}
 	for _, one := range builds {
 		query := one.Queries[0]
 		if byQuery[query] == nil {
-			byQuery[query] = &build{client: e.client, query: query, lookups: one.Lookups, all: all}
+			byQuery[query] = &build{client: e.client, query: query, all: all}
 			groups = append(groups, byQuery[query])
 		}
-		b := byQuery[query]
-		b.periods, b.done = append(b.periods, one.Inputs[0]), append(b.done, one.Done)
+		byQuery[query].partitions = append(byQuery[query].partitions, one)
 	}
 	for _, b := range groups {
-		b.cuts = all.need(b.query, b.periods...)
-		for _, lookup := range b.lookups {
-			all.need(b.query, lookup)
-		}
+		b.need()
 	}
 	dir, err := gather(ctx, e.client, all)
 	if dir != "" {
@@ -72,15 +68,13 @@ func (e *Engine) Build(ctx context.Context, builds []engine.Build) {
 	})
 }
 
-// A build is the partitions of one query. It knows them by their positions in periods.
+// A build is the partitions of one query. It knows them by their positions.
 type build struct {
 	*client
-	query   *sqltree.Query
-	periods []engine.Table
-	done    []func(engine.Output, error)
-	lookups []engine.Table
-	all     inputs
-	cuts    selection
+	query      *sqltree.Query
+	partitions []engine.Build
+	all        inputs
+	cuts       []selection // one for each of a partition's tables
 
 	columns []table.Column
 	kinds   []string
@@ -89,24 +83,56 @@ type build struct {
 	fallback string
 }
 
-func (b *build) input() *input { return b.all.of(b.periods[0]) }
+func tablesOf(partition engine.Build) []engine.Table {
+	return slices.Concat(partition.Inputs, partition.Lookups)
+}
+
+// need asks for the rows of each table to be gathered.
+func (b *build) need() {
+	periods := make([][]engine.Table, len(tablesOf(b.partitions[0])))
+	for _, partition := range b.partitions {
+		for i, t := range tablesOf(partition) {
+			periods[i] = append(periods[i], t)
+		}
+	}
+	b.cuts = make([]selection, len(periods))
+	for i, tables := range periods {
+		if !tables[0].IsPeriod {
+			b.cuts[i] = b.all.need(b.query, tables...)
+		}
+	}
+}
+
+func (b *build) check(partition engine.Build) (err error) {
+	for i, t := range tablesOf(partition) {
+		if !t.IsPeriod && err == nil {
+			err = b.all.of(t).check(b.cuts[i].read, t)
+		}
+	}
+	return err
+}
+
+// isPlain reports whether each row of its one input belongs to one partition, and the partitions differ in nothing else.
+func (b *build) isPlain() bool {
+	return !slices.ContainsFunc(b.partitions, func(p engine.Build) bool {
+		own := worker.Span{p.Period.From.UnixMicro(), p.Period.To.UnixMicro()}
+		return len(p.Inputs) > 1 || periodOf(p.Inputs[0]) != own || slices.ContainsFunc(p.Lookups, func(t engine.Table) bool { return t.IsPeriod })
+	})
+}
 
 func (b *build) run(ctx context.Context, failure error) {
-	for i := 0; i < len(b.lookups) && failure == nil; i++ {
-		failure = b.all.of(b.lookups[i]).check(0, b.lookups[i])
-	}
 	if failure == nil {
 		failure = b.describe(ctx)
 	}
 	var sound []int
-	for i, input := range b.periods {
-		if err := cmp.Or(failure, b.input().check(b.cuts.read, input)); err != nil {
-			b.done[i](engine.Output{}, err)
+	for i, partition := range b.partitions {
+		if err := cmp.Or(failure, b.check(partition)); err != nil {
+			partition.Done(engine.Output{}, err)
 		} else {
 			sound = append(sound, i)
 		}
 	}
-	if len(sound) > 1 && !b.isHidden {
+	if len(sound) > 1 && !b.isHidden && b.isPlain() {
 		// Spark cannot do this for all SQL, and says so.
 		if err := b.compute(ctx, sound, b.together(sound)); !engine.IsSQLError(err) {
 			b.fail(sound, err)
@@ -133,12 +159,12 @@ func (b *build) computeApart(ctx context.Context, partitions []int) {
 
 func (b *build) fail(partitions []int, err error) {
 	for i := 0; i < len(partitions) && err != nil; i++ {
-		b.done[partitions[i]](engine.Output{}, err)
+		b.partitions[partitions[i]].Done(engine.Output{}, err)
 	}
 }
 
 func (b *build) describe(ctx context.Context) error {
-	fields, err := b.session.Describe(ctx, b.over("0"))
+	fields, err := b.session.Describe(ctx, b.over(b.views(0)))
 	if err == nil {
 		b.columns, err = reportColumns(fields)
 	}
@@ -149,23 +175,31 @@ func (b *build) describe(ctx context.Context) error {
 	return err
 }
 
-// over returns the query with its tables, where the input has just the rows of one key.
-func (b *build) over(key string) string {
-	views := []engine.View{b.input().where(b.cuts.periods, key)}
-	for _, lookup := range b.lookups {
-		views = append(views, b.all.of(lookup).where(0, "0"))
+// views returns the tables of a partition.
+func (b *build) views(partition int) (views []engine.View) {
+	for i, t := range tablesOf(b.partitions[partition]) {
+		if t.IsPeriod {
+			views = append(views, engine.View{Name: t.Name, Rows: dialect.Period(t)})
+		} else {
+			views = append(views, b.all.of(t).between(b.cuts[i].seen, t))
+		}
 	}
-	return dialect.With(views, respell(b.query))
+	return views
 }
+
+func (b *build) over(views []engine.View) string { return dialect.With(views, respell(b.query)) }
 
 // together returns one query for all partitions, which Spark turns into one pass over the rows.
 func (b *build) together(partitions []int) string {
 	var keys []string
+	input, cut, views := b.all.of(b.partitions[0].Inputs[0]), b.cuts[0].seen, b.views(0)
 	for _, i := range partitions {
-		keys = append(keys, fmt.Sprintf("(%d, %dL)", i, b.input().key(b.cuts.periods, b.periods[i])))
+		key, _ := input.keys(cut, periodOf(b.partitions[i].Inputs[0]))
+		keys = append(keys, fmt.Sprintf("(%d, %dL)", i, key))
 	}
+	views[0] = input.where(cut, "= seqdav_key")
 	rows := fmt.Sprintf("SELECT seqdav_partition, result.* FROM VALUES %s AS keys(seqdav_partition, seqdav_key), LATERAL (%s) AS result(%s)",
-		strings.Join(keys, ", "), b.over("seqdav_key"), columns.FieldList(len(b.columns)))
+		strings.Join(keys, ", "), b.over(views), columns.FieldList(len(b.columns)))
 	return sorted(rows, b.byFields)
 }
 
@@ -178,7 +212,7 @@ func (b *build) apart(partitions []int) string {
 	var branches []string
 	for _, i := range partitions {
 		branches = append(branches, fmt.Sprintf("SELECT %d AS seqdav_partition, %s* FROM (%s) AS result(%s)",
-			i, rank, b.over(fmt.Sprint(b.input().key(b.cuts.periods, b.periods[i]))), columns.FieldList(len(b.columns))))
+			i, rank, b.over(b.views(i)), columns.FieldList(len(b.columns))))
 	}
 	return sorted(strings.Join(branches, " UNION ALL "), order)
 }
@@ -194,8 +228,8 @@ func sorted(rows string, order []string) string {
 // compute has the cluster write the parts of some partitions. It calls Done for them unless it fails.
 func (b *build) compute(ctx context.Context, partitions []int, rows string) error {
 	task := &worker.Pack{Codec: b.Codec, Kinds: b.kinds}
-	for _, input := range b.periods {
-		task.Periods = append(task.Periods, time.UnixMicro(periodOf(input)[0]).UTC().Format(time.DateTime))
+	for _, partition := range b.partitions {
+		task.Periods = append(task.Periods, partition.Period.From.Format(time.DateTime))
 	}
 	line := "concat_ws(chr(9), spark_partition_id(), seqdav_partition"
 	for i, column := range b.columns {
@@ -215,7 +249,7 @@ func (b *build) compute(ctx context.Context, partitions []int, rows string) erro
 		parts[r.Group] = append(parts[r.Group], *r.Part)
 	}
 	_ = fs.InParallel(ctx, callsAtOnce, len(partitions), func(i int) error { // as in Build
-		b.done[partitions[i]](engine.Output{Columns: b.columns, Parts: parts[partitions[i]], Method: engine.Method{Path: engine.Full, Fallback: b.fallback}}, nil)
+		b.partitions[partitions[i]].Done(engine.Output{Columns: b.columns, Parts: parts[partitions[i]], Method: engine.Method{Path: engine.Full, Fallback: b.fallback}}, nil)
 		return nil
 	})
 	return nil

@@ -45,10 +45,9 @@ func keyOf(t engine.Table) string {
 
 func (all inputs) of(t engine.Table) *input { return all[keyOf(t)] }
 
-// A selection is two of an input's cuts. They differ if a partition reads rows from before its period.
+// A selection is two of an input's cuts. They differ if rows are read only to find repeats.
 type selection struct {
-	periods int
-	read    int // has spans that lie wholly in or out of what each partition reads
+	seen, read int
 }
 
 // need adds the rows that a query reads in some partitions.
@@ -120,17 +119,17 @@ func periodOf(rows engine.Table) worker.Span {
 	return spanOf(rows)
 }
 
-// key returns what a cut's column has in the rows of a period.
-func (t *input) key(cut int, rows engine.Table) int {
-	key, _ := t.cuts[cut].Find(periodOf(rows)[0])
-	return key
+// keys returns the first and the last of the spans of a cut that make up another.
+func (t *input) keys(cut int, span worker.Span) (first, last int) {
+	first, _ = t.cuts[cut].Find(span[0])
+	last, _ = t.cuts[cut].Find(span[1] - 1)
+	return first, last
 }
 
 // check fails unless what was gathered is just the rows that a partition was planned to have.
 func (t *input) check(cut int, rows engine.Table) error {
 	var kept table.Checksum
-	span, spans := spanOf(rows), t.cuts[cut]
-	for key, _ := spans.Find(span[0]); key < len(spans) && spans[key][0] < span[1]; key++ {
+	for key, last := t.keys(cut, spanOf(rows)); key <= last; key++ {
 		kept.Add(t.kept[cut][key])
 	}
 	if kept.Rows == rows.Rows && (rows.Digest == 0 || kept.Digest == rows.Digest) {
@@ -144,8 +143,14 @@ func (t *input) check(cut int, rows engine.Table) error {
 	return fmt.Errorf("the cluster did not find the rows of %s that it should have: a file is damaged, or %w", t.name, fs.ErrChanged)
 }
 
-// where defines the table as its rows that have a key in a cut.
-func (t *input) where(cut int, key string) engine.View {
+// between defines the table as the rows that a partition sees.
+func (t *input) between(cut int, rows engine.Table) engine.View {
+	first, last := t.keys(cut, periodOf(rows))
+	return t.where(cut, fmt.Sprintf("BETWEEN %d AND %d", first, last))
+}
+
+// where defines the table as its rows whose key in a cut meets a condition.
+func (t *input) where(cut int, condition string) engine.View {
 	list := dialect.Select(t.columns, func(i int) string {
 		if slices.Contains(t.used, t.columns[i]) {
 			return dialect.Name(t.columns[i].Name)
@@ -156,7 +161,7 @@ func (t *input) where(cut int, key string) engine.View {
 	if t.repeats != nil {
 		rows = dialect.WithoutRepeats(*t.repeats, []string{cutName(cut)}, rows)
 	}
-	return engine.View{Name: t.name, Rows: fmt.Sprintf("%s FROM (%s) WHERE %s = %s", list, rows, cutName(cut), key)}
+	return engine.View{Name: t.name, Rows: fmt.Sprintf("%s FROM (%s) WHERE %s %s", list, rows, cutName(cut), condition)}
 }
 
 // checkTypes refuses a file whose values the two engines would turn into the table's type differently.

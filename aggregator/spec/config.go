@@ -46,7 +46,7 @@ func DefaultConfig() Config {
 // A LookupConfig is a small table with a header line.
 type LookupConfig struct {
 	File string `yaml:"file"`
-	Key  string `yaml:"key"`
+	Key  List   `yaml:"key"`
 	// Columns gives the types of those columns for which a guess will not do.
 	Columns Columns `yaml:"columns"`
 	// Command prints the table. It is a program and its arguments, or one line for the shell.
@@ -55,13 +55,16 @@ type LookupConfig struct {
 	parse.Dialect `yaml:",inline"`
 }
 
-// A DatasetConfig is a report that is built from a source or another dataset.
+// A DatasetConfig is a report that is built from sources and other datasets.
 type DatasetConfig struct {
-	From     string         `yaml:"from"`
-	Every    string         `yaml:"every"`
-	SQL      SQL            `yaml:"sql"`
-	Engine   string         `yaml:"engine"`
-	Deadline rules.Duration `yaml:"deadline"`
+	From       Inputs            `yaml:"from"`
+	Restate    *rules.Duration   `yaml:"restate"`
+	Checks     map[string]string `yaml:"checks"`
+	CloseAfter *rules.Duration   `yaml:"close_after"`
+	Every      string            `yaml:"every"`
+	SQL        SQL               `yaml:"sql"`
+	Engine     string            `yaml:"engine"`
+	Deadline   rules.Duration    `yaml:"deadline"`
 }
 
 // SQL is written as one query, or as {duckdb: ..., spark: ...} where the dialects differ.
@@ -88,7 +91,7 @@ func (s *SQL) UnmarshalYAML(node *yaml.Node) error {
 
 // A WorkbookConfig is an Excel file for each period, or for each value of a column in each period.
 type WorkbookConfig struct {
-	From     List           `yaml:"from"`
+	From     Inputs         `yaml:"from"`
 	Every    string         `yaml:"every"`
 	Per      string         `yaml:"per"`
 	Sheets   []Sheet        `yaml:"sheets"`

@@ -26,19 +26,16 @@ type Source struct {
 	Format       parse.Format
 	Keep         time.Duration
 	CountsCopies bool
-	Unique       *table.Unique // nil if repeats count
-	MaxRejects   float64       // a share of a log's rows
+	Unique       table.Unique
+	MaxRejects   float64 // a share of a log's rows
 
 	base string // the folder that all matches are in
 }
 
 func compileSource(name string, c SourceConfig, zone *time.Location) *Source {
-	s := &Source{Name: name, Pattern: ShareName(c.Files), Keep: defaultKeep, CountsCopies: c.Copies == countCopies}
+	s := &Source{Name: name, Pattern: ShareName(c.Files), Keep: defaultKeep, CountsCopies: c.Copies == countCopies, Unique: c.unique()}
 	if c.Keep != nil {
 		s.Keep = time.Duration(*c.Keep)
-	}
-	if c.Unique != nil {
-		s.Unique = &table.Unique{Key: c.Unique.Key, Within: time.Duration(*c.Unique.Within)}
 	}
 	s.MaxRejects, _ = c.maxRejects() // validated
 	s.Format = c.format()

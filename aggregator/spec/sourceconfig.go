@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
@@ -80,6 +81,13 @@ func (s SourceConfig) format() parse.Format {
 	return f
 }
 
+func (s SourceConfig) unique() table.Unique {
+	if s.Unique == nil {
+		return table.Unique{}
+	}
+	return table.Unique{Key: s.Unique.Key, Within: time.Duration(*s.Unique.Within)}
+}
+
 // maxRejects returns a share between 0 and 1.
 func (s SourceConfig) maxRejects() (float64, error) {
 	number, isPercent := strings.CutSuffix(cmp.Or(s.MaxRejects, "1%"), "%")
@@ -127,11 +135,10 @@ func (s SourceConfig) check(m *mistakes, key string) {
 	s.Check(func(dialectKey string, err error) { m.add(key+"."+dialectKey, err) })
 }
 
-// checkGrain takes that of a dataset that is built from the source.
-func (s SourceConfig) checkGrain(grain table.Grain) error {
-	f := s.format()
-	if at := table.Index(f.Columns, f.Time); at >= 0 && f.Columns[at].Type == table.Date && grain.IsPartOfDay() {
-		return fmt.Errorf("the source's time, %s, is a date, so every row would fall at midnight. Use every: day, or join the date and the time, as in {type: timestamp, from: [date, time]}", f.Time)
+// finestGrain names the shortest period that its rows can be told into.
+func (s SourceConfig) finestGrain() string {
+	if f := s.format(); slices.Contains(f.Columns, table.Column{Name: f.Time, Type: table.Date}) {
+		return "day"
 	}
-	return nil
+	return "15m"
 }

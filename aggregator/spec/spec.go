@@ -10,18 +10,18 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seqdav/seqdav/aggregator/sqltree"
 	"github.com/seqdav/seqdav/codecs/table"
 	"github.com/seqdav/seqdav/fs/rules"
 )
 
 // A Spec is a Config that is known to be valid.
 type Spec struct {
-	Zone    *time.Location
-	Restate time.Duration
-	Memory  int64
-	Cores   int
-	Codec   string
-	Rules   rules.List
+	Zone   *time.Location
+	Memory int64
+	Cores  int
+	Codec  string
+	Rules  rules.List
 
 	Sources []*Source // by name
 	Lookups []*Lookup // likewise
@@ -45,7 +45,7 @@ func Compile(c Config) (*Spec, error) {
 	if err := c.Validate(); err != nil {
 		return nil, err
 	}
-	s := &Spec{Restate: time.Duration(c.Restate), Codec: c.Codec, Rules: c.Rules, Names: c.Names()}
+	s := &Spec{Codec: c.Codec, Rules: c.Rules, Names: c.Names()}
 	s.Zone, _ = time.LoadLocation(c.Timezone) // validated, as is the memory
 	s.Memory, _ = c.memoryLimit()
 	s.Cores = min(cmp.Or(c.Cores, runtime.GOMAXPROCS(0)), int(s.Memory/200e6)) // DuckDB needs about this much for each thread
@@ -76,7 +76,7 @@ func (s *Spec) add(c *Config, name string) *Dataset {
 	d := compileDataset(c, name)
 	for _, from := range d.From {
 		if at := slices.IndexFunc(s.Sources, func(source *Source) bool { return source.Name == from }); at >= 0 {
-			d.Sources, d.Definition.Unique = append(d.Sources, s.Sources[at]), s.Sources[at].Unique
+			d.Sources = append(d.Sources, s.Sources[at])
 			continue
 		}
 		upstream := s.add(c, from)
@@ -128,6 +128,20 @@ func (s *Spec) Select(names []string) (map[*Dataset]bool, error) {
 		}
 	}
 	return selected, nil
+}
+
+// OtherTable names a source or a dataset that a query may read, and that is not among a dataset's inputs.
+func (s *Spec) OtherTable(d *Dataset, q *sqltree.Query) string {
+	names := slices.Clone(s.Names)
+	for _, source := range s.Sources {
+		names = append(names, source.Name)
+	}
+	for _, name := range names {
+		if q.Reads(name) && name != d.Name && !slices.Contains(d.From, name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // SourcesOf returns those that a stored file belongs to.

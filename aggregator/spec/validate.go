@@ -101,8 +101,8 @@ func checkEngine(engine string) error {
 
 func (l LookupConfig) check(m *mistakes, key string) {
 	m.add(key+".file", checkPath(l.File))
-	if l.Key == "" {
-		m.add(key+".key", errors.New("name the column that identifies a row"))
+	if len(l.Key) == 0 {
+		m.add(key+".key", errors.New("name the columns that identify a row"))
 	}
 	m.add(key+".columns", l.Columns.Check())
 	l.Check(func(dialectKey string, err error) { m.add(key+"."+dialectKey, err) })
@@ -138,56 +138,33 @@ func (c Columns) Check() error {
 
 func (c *Config) checkDataset(m *mistakes, key, name string) {
 	d := c.Datasets[name]
-	m.add(key+".every", c.checkEvery(d.Every, d.From))
+	c.checkInputs(m, key, d.Every, d.From)
+	m.add(key+".sql", c.checkRunningTotal(d.Every, d.From, cmp.Or(d.SQL.DuckDB, d.SQL.Spark)))
 	m.add(key+".engine", checkEngine(d.Engine))
 	if onSpark := c.engineOf(d).IsRemote(); onSpark && strings.TrimSpace(d.SQL.Spark) == "" || !onSpark && strings.TrimSpace(d.SQL.DuckDB) == "" {
 		m.add(key+".sql", errors.New("it is missing, or there is none for the dataset's engine"))
 	}
-	_, fromDataset := c.Datasets[d.From]
-	if _, fromSource := c.Sources[d.From]; !fromSource && !fromDataset {
-		m.add(key+".from", fmt.Errorf("%q is not a source or a dataset", d.From))
-	}
 	if DatasetDir(strings.ToLower(name)) == catalog.WorkbooksDir {
 		m.add(key, errors.New("that folder is for the workbooks: choose another name"))
 	}
-	if chain := c.chain(name); c.Datasets[chain[0]].From == name {
-		m.add(key+".from", fmt.Errorf("a cycle: %s -> %s", name, strings.Join(chain, " -> ")))
+	if cycle := c.cycle([]string{name}, map[string]bool{}); cycle != nil {
+		m.add(key+".from", fmt.Errorf("a cycle: %s", strings.Join(cycle, " -> ")))
 	}
-}
-
-func (c *Config) checkEvery(every string, from ...string) error {
-	own, err := table.FindGrain(every)
-	for _, name := range from {
-		if theirs, unknown := table.FindGrain(c.Datasets[name].Every); err == nil && unknown == nil && !theirs.Divides(own) {
-			err = fmt.Errorf("it is shorter than the %s of %s, or not a whole number of them", theirs.Name, name)
-		}
-		err = cmp.Or(err, c.Sources[name].checkGrain(own))
-	}
-	return err
 }
 
 func (c *Config) checkWorkbook(m *mistakes, key string, w WorkbookConfig) {
-	m.add(key+".every", c.checkEvery(w.Every, w.From...))
-	if len(w.From) == 0 || len(w.Sheets) == 0 {
-		m.add(key, errors.New("it needs from and sheets"))
+	if c.checkInputs(m, key, w.Every, w.From); len(w.Sheets) == 0 {
+		m.add(key, errors.New("it needs sheets"))
 	}
-	for i, name := range w.From {
-		if _, isDataset := c.Datasets[name]; !isDataset || slices.Contains(w.From[:i], name) {
-			m.add(key+".from", fmt.Errorf("%q is not a dataset, or is repeated", name))
+	for _, name := range w.From.Names {
+		if _, isSource := c.Sources[name]; isSource {
+			m.add(key+".from", fmt.Errorf("%q is not a dataset", name))
 		}
 	}
 	for i, sheet := range w.Sheets {
-		m.add(key+".sheets", workbook.CheckSheetName(sheet.Name))
+		m.add(key+".sheets", cmp.Or(workbook.CheckSheetName(sheet.Name), c.checkRunningTotal(w.Every, w.From, sheet.SQL)))
 		if slices.ContainsFunc(w.Sheets[:i], func(other Sheet) bool { return strings.EqualFold(other.Name, sheet.Name) }) {
 			m.add(key+".sheets", fmt.Errorf("two are called %s", sheet.Name))
 		}
 	}
-}
-
-// chain returns the datasets that lead to the named one, which is the last.
-func (c *Config) chain(name string) (chain []string) {
-	for d, ok := c.Datasets[name]; ok && !slices.Contains(chain, name); d, ok = c.Datasets[name] {
-		chain, name = slices.Insert(chain, 0, name), d.From
-	}
-	return chain
 }

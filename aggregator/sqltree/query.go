@@ -114,6 +114,35 @@ func (q *Query) Order() (items []OrderItem) {
 	return items
 }
 
+// HasWindowOrderedBy reports whether a window, after OVER or in a WINDOW clause, is ordered by a column and nothing else.
+func (q *Query) HasWindowOrderedBy(column string) (found bool) {
+	Walk(q.nodes, func(n Node) {
+		clauses := Split(n.Children, "order")
+		if len(clauses) != 2 || !at(clauses[1], 0).Is("by") || len(clauses[0]) > 0 && !clauses[0][0].Is("partition") {
+			return
+		}
+		order := clauses[1][1:]
+		if at(order, 1).Is(".") {
+			order = order[2:]
+		}
+		found = found || strings.EqualFold(at(order, 0).Text, column) && len(Split(order, ",")) == 1
+	})
+	return found
+}
+
+// WithPeriodFrom returns the SQL with a column of a table in place of each call of period_start and period_end.
+func (q *Query) WithPeriodFrom(table string) string {
+	var edits []Edit
+	var before Node
+	Walk(q.nodes, func(n Node) {
+		if before.Is("period_start", "period_end") && n.Kind == Group && n.Text == "(" && len(n.Children) == 0 {
+			edits = append(edits, Edit{before.Start, n.End, "(SELECT max(" + before.Text + ") FROM " + table + ")"})
+		}
+		before = n
+	})
+	return q.Edited(edits)
+}
+
 // An Edit puts Text in place of a Query's SQL from Start to End.
 type Edit struct {
 	Start, End int

@@ -22,33 +22,38 @@ func (s Span) Holds(t time.Time) bool { return !t.Before(s.From) && t.Before(s.T
 // A Grain is the length of a dataset's periods.
 type Grain struct {
 	Name   string
-	length time.Duration // zero for a month
-	layout string        // of a partition's folder
+	length time.Duration // zero if it has months
+	months int
+	layout string // of a partition's folder
 }
 
 const day = 24 * time.Hour
 
 var grains = []Grain{
-	{"15m", 15 * time.Minute, "2006/01/02/15/04"},
-	{"hour", time.Hour, "2006/01/02/15"},
-	{"day", day, "2006/01/02"},
-	{"week", 7 * day, "2006/01/02"},
-	{"month", 0, "2006/01"},
+	{"15m", 15 * time.Minute, 0, "2006/01/02/15/04"},
+	{"hour", time.Hour, 0, "2006/01/02/15"},
+	{"day", day, 0, "2006/01/02"},
+	{"week", 7 * day, 0, "2006/01/02"},
+	{"month", 0, 1, "2006/01"},
+	{"year", 0, 12, "2006"},
 }
 
 // FindGrain takes a Grain's Name.
 func FindGrain(name string) (Grain, error) {
 	i := slices.IndexFunc(grains, func(g Grain) bool { return g.Name == name })
 	if i < 0 {
-		return Grain{}, fmt.Errorf("%q is not 15m, hour, day, week or month", name)
+		return Grain{}, fmt.Errorf("%q is not 15m, hour, day, week, month or year", name)
 	}
 	return grains[i], nil
 }
 
 // Divides reports whether each period of whole is made of g's.
 func (g Grain) Divides(whole Grain) bool {
-	return g == whole || g.length > 0 && g.length <= max(whole.length, day) && (whole.length == 0 || g.length < whole.length)
+	return g == whole || 0 < g.months && g.months < whole.months || g.length > 0 && g.length <= max(whole.length, day) && (whole.length == 0 || g.length < whole.length)
 }
+
+// Measures reports whether a duration is always a whole number of its periods.
+func (g Grain) Measures(d time.Duration) bool { return d == 0 || g.length > 0 && d%g.length == 0 }
 
 // IsPartOfDay reports whether a date alone does not tell a row's period.
 func (g Grain) IsPartOfDay() bool { return g.length > 0 && g.length < day }
@@ -56,8 +61,8 @@ func (g Grain) IsPartOfDay() bool { return g.length > 0 && g.length < day }
 // Period returns the one that t is in.
 func (g Grain) Period(t time.Time) Span {
 	if g.length == 0 {
-		start := time.Date(t.Year(), t.Month(), 1, 0, 0, 0, 0, time.UTC)
-		return Span{start, start.AddDate(0, 1, 0)}
+		start := time.Date(t.Year(), t.Month()-(t.Month()-1)%time.Month(g.months), 1, 0, 0, 0, 0, time.UTC)
+		return Span{start, start.AddDate(0, g.months, 0)}
 	}
 	start := t.UTC().Truncate(g.length) // it counts from January 1 of the year 1, which was a Monday
 	return Span{start, start.Add(g.length)}

@@ -29,8 +29,6 @@ type Definition struct {
 	Sheets  []string   `json:"sheets,omitempty"`
 	Per     string     `json:"per,omitempty"`
 	Lookups []Snapshot `json:"lookups,omitempty"`
-	// Unique is that of its source.
-	Unique *table.Unique `json:"unique,omitempty"`
 }
 
 // A Snapshot is a lookup's rows, as a segment in SnapshotsDir.

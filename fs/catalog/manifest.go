@@ -62,8 +62,8 @@ type Revision struct {
 	Output     table.Checksum `json:"output"`
 	// Lost is the rows that it was built without, on request, because they were gone.
 	Lost table.Checksum `json:"lost,omitzero"`
-	// Lookback is how long before the period its Input begins, so that repeats could be found.
-	Lookback time.Duration `json:"lookback_ns,omitempty"`
+	// Windows are those of its inputs that have one, by name.
+	Windows map[string]table.Window `json:"windows,omitempty"`
 	// Ledgers are those of the sources that it was built from.
 	Ledgers []LedgerVersion `json:"ledgers,omitempty"`
 	// Retractions is the number of the last Retraction that it takes into account.

@@ -102,6 +102,11 @@ func (d *Draft) Adopt(ctx context.Context, parts []StagedPart) error {
 	return nil
 }
 
+// Unpublished returns the partition as it will be once the draft, which has these columns, is published.
+func (d *Draft) Unpublished(columns []table.Column) *Partition {
+	return &Partition{Dir: d.partition.Dir, Current: &Revision{Number: d.number, Columns: columns, Parts: d.parts, Output: d.output}}
+}
+
 // Publish makes the draft its partition's current revision. It fills in what the
 // manifest says of the format, the number, the parts, the totals and the date.
 // That is now, or the date that the manifest has if that is later.

@@ -333,7 +333,7 @@ components:
         path: {type: string, description: Its folder in the share}
         workbook: {type: boolean}
         from: {type: array, items: {type: string}}
-        every: {type: string, enum: [15m, hour, day, week, month]}
+        every: {type: string, enum: [15m, hour, day, week, month, year]}
         states: {type: object, additionalProperties: {type: integer}, description: How many partitions are in each state}
         newest_period: {type: string, example: "2026-03-02 05:00:00"}
         published: {type: string, format: date-time, description: The date of its latest revision}

@@ -58,5 +58,5 @@ function rowsOverTime({every, partitions}, days, chooseDay) {
     return [html('h2', `Rows per ${every}`), chart(bars, 1 / periodsInDay[every])];
   }
   const bars = days.map(({day, rows, states}) => ({start: day, rows, state: worst(states), choose: () => chooseDay(day)}));
-  return [html('h2', `Rows per ${periodsInDay[every] ? 'day' : every}`), chart(bars, {week: 7, month: 28}[every] ?? 1)];
+  return [html('h2', `Rows per ${periodsInDay[every] ? 'day' : every}`), chart(bars, {week: 7, month: 28, year: 365}[every] ?? 1)];
 }

@@ -19,4 +19,4 @@ export function moment(iso) {
 }
 
 // A period is on the configured clock, and so is never converted.
-export const period = (start, every) => start.slice(0, {'15m': 16, hour: 16, month: 7}[every] ?? 10);
+export const period = (start, every) => start.slice(0, {'15m': 16, hour: 16, month: 7, year: 4}[every] ?? 10);

@@ -6,14 +6,15 @@ import (
 	_ "time/tzdata"
 )
 
-func TestLookbackCoversAChangeOfClocks(t *testing.T) {
+func TestReachCoversAChangeOfClocks(t *testing.T) {
 	oslo, err := time.LoadLocation("Europe/Oslo")
 	if err != nil {
 		t.Fatal(err)
 	}
-	unique := &Unique{Within: 20 * time.Minute}
+	window := Window{Unique: Unique{[]string{"id"}, 20 * time.Minute}}
 	for hour, want := range map[int]time.Duration{1: 30 * time.Minute, 3: 90 * time.Minute, 4: 30 * time.Minute} {
-		if got := unique.Lookback(grains[1].Period(time.Date(2026, 3, 29, hour, 0, 0, 0, time.UTC)), oslo); got != want {
+		period := grains[1].Period(time.Date(2026, 3, 29, hour, 0, 0, 0, time.UTC))
+		if got := period.From.Sub(window.Reach(period, oslo).From); got != want {
 			t.Errorf("at %d: got %v", hour, got)
 		}
 	}
