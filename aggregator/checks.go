@@ -40,7 +40,7 @@ func runChecks(ctx context.Context, w *workspace, t *task, draft *catalog.Draft)
 		for i := 0; i < len(build.Queries) && err == nil; i++ {
 			_, err = out.Read(i, engine.Sink{
 				Columns: func([]table.Column) error { return nil },
-				Row:     func(row []byte) error { return fmt.Errorf("it gave rows, such as %.200q", row) },
+				Row:     func(row []byte) error { return fmt.Errorf("it gave rows, such as %.200q", table.Flatten(row)) },
 			})
 			if err != nil {
 				err = fmt.Errorf("the check %s failed: %w", t.dataset.Checks[i].Name, err)

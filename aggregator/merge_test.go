@@ -23,6 +23,8 @@ func TestAddingToARevisionGivesWhatARebuildDoes(t *testing.T) {
 		"select name, count(distinct ad.client) as n, sum(cost) filter (cost > 5) as big from " + join + " group by 1 order by n desc, 1":          true,
 		"select cost % 2 = 0 as even, ts::date as day, count(distinct client) as n from ad where client like 'c1%' group by all order by all desc": true,
 		"select customer_id, count(distinct client) as \"100%\" from ad a group by customer_id order by customer_id":                               true,
+		"select sum(price * price) as n from ad":                                                          true,
+		"select case when cost > 5 then '' end as blank, count(*) as n from ad group by all order by all": true,
 
 		"select count(distinct client) as a, count(distinct cost) as b from ad":                    false,
 		"select count(distinct c.client) as n from " + join:                                        false,
@@ -44,8 +46,6 @@ func TestAddingToARevisionGivesWhatARebuildDoes(t *testing.T) {
 		"select count(*) as n from ad where ts < current_date + 100000":                            false,
 		"with ad as (select distinct client from ad) select count(*) as n from ad":                 false,
 		"select sum(cost / 4) as n from ad":                                                        false,
-		"select sum(price * price) as n from ad":                                                   false,
-		"select if(cost > 5, '', null) as blank, count(*) as n from ad group by all order by all":  false,
 		"select customer_id, sum(count(*)) over () as n from ad group by customer_id order by all": false,
 	}
 	config := `

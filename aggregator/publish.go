@@ -52,7 +52,7 @@ func (p *publisher) publish(ctx context.Context, t *task, out engine.Output, met
 		defer p.workbooks.Unlock()
 		err = writeWorkbooks(ctx, p.w.spec, t.dataset.Name, t.definition.Definition, out, draft)
 	case out.Read != nil:
-		err = draft.WritePart(ctx, p.w.spec.Codec, func(add func(row []byte) error) (err error) {
+		err = draft.WriteRows(ctx, p.w.spec.Codec, func(add func(row []byte) error) (err error) {
 			*method, err = out.Read(0, reportSink(&t.manifest.Revision, add))
 			return err
 		})
@@ -61,7 +61,7 @@ func (p *publisher) publish(ctx context.Context, t *task, out engine.Output, met
 	default:
 		t.manifest.Columns = slices.Clone(t.definition.columns)
 		for i, column := range out.Columns {
-			t.manifest.Columns[i+1].Type = column.Type // old partitions of its input may widen it
+			t.manifest.Columns[i+1].Type, t.manifest.Columns[i+1].Places = column.Type, column.Places // old partitions of its input may widen it
 		}
 		err = draft.Adopt(ctx, out.Parts)
 	}

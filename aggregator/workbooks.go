@@ -35,7 +35,7 @@ func writeWorkbooks(ctx context.Context, s *spec.Spec, name string, w catalog.De
 				return nil
 			},
 			Row: func(row []byte) error {
-				owner := name
+				owner, row := name, table.Flatten(row)
 				if w.Per != "" {
 					owner = string(bytes.SplitN(row, []byte("\t"), per+2)[per])
 				}

@@ -123,6 +123,8 @@ datasets:
   from_csv: {from: csv, every: month, sql: select * from csv}
   from_jsonl: {from: jsonl, every: 15m, sql: select * from jsonl}
   from_hive: {from: hive, every: week, sql: from hive}
+  odd: {from: csv, every: day, sql: "select s, d * 0.000001234 as d, '' as e, '\\t' as backslash from csv"}
+  exact: {from: odd, every: year, sql: "select length(s) as s, length(e) as e, length(backslash) as backslash, d, s like concat('%%', chr(9), '%%') as tab from odd"}
   again: {from: from_tsv, every: month, sql: "select ts, s, n, f, d, b, day from from_tsv"}
 `, columns))
 	const row = "2026-10-25T00:30:00.1234567Z\t\\N é 😀\t-9223372036854775808\t2e23\t-0.000000001\tTRUE\t0001-01-01\n"
@@ -137,7 +139,7 @@ datasets:
 	w.put("jsonl/a.jsonl", `{"ts": "2026-10-25T10:20:00+02:00", "s": "a\rb", "n": 1, "f": 1e21}`+"\n{\"TS\": 1792888200000}\nnot JSON\n")
 	w.put("hive/dt=2026-10-25/000000_0", "1\x01\\N\n2\x01two\n")
 	w.run("4 rejected")
-	w.wantSame(false, "from_tsv.txt", "from_csv.txt", "from_jsonl.txt", "from_hive.txt", "again.txt", "_rejects/tsv/tsv/types.log.tsv", "_rejects/jsonl/jsonl/a.jsonl.tsv")
+	w.wantSame(false, "from_tsv.txt", "from_csv.txt", "from_jsonl.txt", "from_hive.txt", "again.txt", "odd.txt", "exact.txt", "_rejects/tsv/tsv/types.log.tsv", "_rejects/jsonl/jsonl/a.jsonl.tsv")
 
 	whole := storetest.Seq(t, strings.Repeat(row, 100))
 	w.put("tsv/cut.log.seq", whole[:len(whole)-5])

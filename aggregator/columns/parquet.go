@@ -42,7 +42,7 @@ var parquetTypes = map[string]format.SchemaElement{
 	table.Bool:      {Type: thrift.New(format.Boolean)},
 	table.Decimal: {
 		Type: thrift.New(format.FixedLenByteArray), TypeLength: thrift.New[int32](16), ConvertedType: thrift.New(deprecated.Decimal),
-		Scale: thrift.New[int32](table.DecimalScale), Precision: thrift.New[int32](table.DecimalDigits),
+		Precision: thrift.New[int32](table.DecimalDigits),
 	},
 }
 
@@ -70,6 +70,9 @@ func newWriter(w io.Writer, columns []table.Column, groupBytes int) *Writer {
 	p.footer.Schema = append(p.footer.Schema, format.SchemaElement{Name: "rows", NumChildren: thrift.New(int32(len(columns)))})
 	for i, column := range columns {
 		field := parquetTypes[column.Type]
+		if column.Type == table.Decimal {
+			field.Scale = thrift.New(int32(column.Scale()))
+		}
 		field.Name, field.RepetitionType = FieldName(i), thrift.New(format.Optional)
 		p.footer.Schema, p.chunks = append(p.footer.Schema, field), append(p.chunks, newChunk(field.Type.V))
 	}

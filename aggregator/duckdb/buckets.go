@@ -67,5 +67,5 @@ func inBuckets(ctx context.Context, b *batch, build *engine.Build, query *sqltre
 	if err != nil {
 		return nil, err
 	}
-	return db.compute(ctx, s.merge("SELECT 0, 1, * FROM "+terms, false), true)
+	return db.compute(ctx, s.merge("SELECT 0, 1, * FROM "+terms), true)
 }

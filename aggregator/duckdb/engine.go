@@ -19,7 +19,7 @@ import (
 )
 
 // describedFormat is part of each key. Change it when a query would be described differently.
-const describedFormat = "described 1"
+const describedFormat = "described 2"
 
 // mostDescribed is the number of descriptions past which those of old queries are forgotten.
 const mostDescribed = 2000

@@ -6,11 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/seqdav/seqdav/aggregator/engine"
 	"github.com/seqdav/seqdav/aggregator/sqltree"
-	"github.com/seqdav/seqdav/codecs/table"
 )
 
 var errOtherShape = errors.New("the SQL does more than count and sum")
@@ -39,10 +37,6 @@ func mergeIncrement(ctx context.Context, b *batch, build *engine.Build, query *s
 	// Each term's rows have 1 for the earlier result, a sign, and the query's columns.
 	terms := fmt.Sprintf("SELECT 1, 1, * EXCLUDE (%s) FROM (%s)", dialect.Name(revision.Columns[0].Name), views[len(tables)].Rows)
 	rows, views := views[0].Rows, views[:len(tables)]
-	if slices.ContainsFunc(revision.Columns, func(c table.Column) bool { return c.Type == table.Decimal }) {
-		// A union with the earlier result would round a decimal that has ten places or more.
-		terms += fmt.Sprintf(` WHERE (SELECT if(bool_or(column_type SIMILAR TO 'DECIMAL.*,\d\d\)'), error('a decimal has over nine places'), true) FROM (DESCRIBE %s))`, over(rows, views, query))
-	}
 	if s.distinct != "" {
 		related, err := relatedRows(ctx, b, increment.Old, s.distinct, rows)
 		if err != nil {
@@ -52,7 +46,7 @@ func mergeIncrement(ctx context.Context, b *batch, build *engine.Build, query *s
 		rows = fmt.Sprintf("FROM (%s) UNION ALL FROM (%s)", related, rows)
 	}
 	terms += fmt.Sprintf(" UNION ALL SELECT 0, 1, * FROM (%s)", over(rows, views, query))
-	return b.db.compute(ctx, s.merge(terms, true), isLarge(revision) || isLarge(increment.Added))
+	return b.db.compute(ctx, s.merge(terms), isLarge(revision) || isLarge(increment.Added))
 }
 
 func relatedRows(ctx context.Context, b *batch, old engine.Table, column, added string) (string, error) {

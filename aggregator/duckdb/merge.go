@@ -7,24 +7,18 @@ import (
 	"strings"
 
 	"github.com/seqdav/seqdav/aggregator/columns"
-	"github.com/seqdav/seqdav/codecs/table"
 )
 
 // merge returns SQL that adds up results of the query. Each row of terms has a 1 if
 // it was read back from a report and else a 0, then a sign, then the query's columns.
-// With such rows, it fails if a report's text may not tell the groups apart as the query does.
-func (s *shape) merge(terms string, hasReport bool) string {
+func (s *shape) merge(terms string) string {
 	var names, items, keys []string
 	for i, column := range s.output {
 		name := columns.FieldName(i)
 		item := name
-		switch {
-		case s.isMeasure[i]:
+		if s.isMeasure[i] {
 			item = fmt.Sprintf("sum(if(sign > 0, %s, -%[1]s))", name)
-		case hasReport && column.Type == table.Text:
-			item = fmt.Sprintf(`if(regexp_matches(%s, '^$|[\t\r\n]'), error('a key is empty, or has a tab or a line break'), %[1]s)`, name)
-			fallthrough
-		default:
+		} else {
 			keys = append(keys, name)
 		}
 		names, items = append(names, name), append(items, item+" AS "+dialect.Name(column.Name))

@@ -20,7 +20,9 @@ func describe(rows *sql.Rows) ([]table.Column, error) {
 	types, err := rows.ColumnTypes()
 	columns := make([]table.Column, len(types))
 	for i, t := range types {
-		columns[i] = table.Column{Name: table.OneField(t.Name()), Type: reportType(t.DatabaseTypeName())}
+		var digits, scale int
+		_, _ = fmt.Sscanf(t.DatabaseTypeName(), "DECIMAL(%d,%d)", &digits, &scale) // if it is one
+		columns[i] = table.NewColumn(t.Name(), reportType(t.DatabaseTypeName()), scale)
 		if columns[i].Type == "" {
 			return nil, &engine.SQLError{Message: fmt.Sprintf("a report cannot hold the %s in the column %s: cast it to timestamp or varchar", t.DatabaseTypeName(), t.Name())}
 		}
@@ -28,7 +30,7 @@ func describe(rows *sql.Rows) ([]table.Column, error) {
 	return columns, err
 }
 
-// render passes rows to add as tab-separated text, and counts them.
+// render passes exact rows to add, and counts them.
 func render(rows *sql.Rows, columns []table.Column, add func(row []byte) error) (count int64, _ error) {
 	var line []byte
 	fields := make([]any, len(columns))
@@ -81,10 +83,7 @@ func (f field) Scan(value any) error {
 	switch v := value.(type) {
 	case nil:
 	case string:
-		if strings.ContainsFunc(v, func(r rune) bool { return r < ' ' }) {
-			v = table.OneField(v)
-		}
-		line = append(line, v...)
+		line = table.AppendExact(line, v)
 	case int64:
 		line = strconv.AppendInt(line, v, 10)
 	case *big.Int:

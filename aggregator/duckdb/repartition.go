@@ -38,7 +38,7 @@ func newCopy(db *database, t engine.Table, queries []*sqltree.Query, buckets int
 	}
 	c.list = dialect.Select(t.Columns, func(i int) string {
 		if !slices.Contains(used, t.Columns[i]) {
-			return "error('it uses a column that it does not name')::" + dialect.Types[t.Columns[i].Type]
+			return "error('it uses a column that it does not name')::" + dialect.TypeOf(t.Columns[i])
 		}
 		c.positions = append(c.positions, i)
 		return columns.FieldName(len(c.positions) - 1)

@@ -19,7 +19,7 @@ import (
 
 var dialect = engine.Dialect{Quote: `"`, Inline: "NOT MATERIALIZED ", Types: map[string]string{
 	table.Timestamp: "TIMESTAMP", table.Date: "DATE", table.Text: "VARCHAR", table.Int: "BIGINT",
-	table.Float: "DOUBLE", table.Decimal: "DECIMAL(38, 9)", table.Bool: "BOOLEAN",
+	table.Float: "DOUBLE", table.Bool: "BOOLEAN",
 }}
 
 // define returns tables as SQL, and the paths that this reads. It fills the cache with any of their files that it lacks.
@@ -78,7 +78,12 @@ func selectRows(t engine.Table, files []columns.File, paths []string) string {
 // selectFields leaves out the columns of a segment that its source no longer has.
 func selectFields(t engine.Table, format *parse.Format) string {
 	if format.Kind != parse.Segment {
-		return dialect.Select(format.Columns, columns.FieldName)
+		return dialect.Select(format.Columns, func(i int) string {
+			if at := table.Index(t.Columns, format.Columns[i].Name); at >= 0 {
+				return dialect.Field(format.Columns, i, t.Columns[at])
+			}
+			return columns.FieldName(i)
+		})
 	}
 	return dialect.Select(t.Columns, func(i int) string {
 		if at := table.Index(format.Columns, t.Columns[i].Name); at >= 0 {

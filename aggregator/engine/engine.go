@@ -132,8 +132,7 @@ type Limits struct {
 	Timezone string
 }
 
-// A Sink takes a result: first its columns, and then each row as the
-// tab-separated text of a report, which is valid during the call.
+// A Sink takes a result: first its columns, and then each exact row, which is valid during the call.
 type Sink struct {
 	Columns func([]table.Column) error
 	Row     func([]byte) error
@@ -142,7 +141,7 @@ type Sink struct {
 // TextSink writes a header line, and then the rows.
 func TextSink(w *bufio.Writer) Sink {
 	row := func(line []byte) error {
-		_, _ = w.Write(line) // w keeps its error
+		_, _ = w.Write(table.Flatten(line)) // w keeps its error
 		return w.WriteByte('\n')
 	}
 	return Sink{Row: row, Columns: func(columns []table.Column) error { return row([]byte(strings.Join(table.Names(columns), "\t"))) }}

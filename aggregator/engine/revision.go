@@ -2,10 +2,12 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/seqdav/seqdav/aggregator/columns"
 	"github.com/seqdav/seqdav/aggregator/parse"
+	"github.com/seqdav/seqdav/codecs/table"
 	"github.com/seqdav/seqdav/fs/catalog"
 )
 
@@ -19,7 +21,13 @@ func (t *Table) AddRevision(ctx context.Context, p *catalog.Partition, check Par
 	}
 	// A report's times have no offset, so the zone is of no account.
 	format := &parse.Format{Kind: parse.Report, Syntax: parse.TSV, Columns: p.Current.Columns, Zone: time.UTC}
-	for _, part := range p.Current.Parts {
+	for _, column := range p.Current.Columns {
+		if at := table.Index(t.Columns, column.Name); at >= 0 && t.Columns[at].Type == table.Decimal && column.Places > t.Columns[at].Places {
+			t.Columns = slices.Clone(t.Columns)
+			t.Columns[at].Places = column.Places
+		}
+	}
+	for _, part := range p.Current.ExactParts() {
 		version, err := check(ctx, p, part)
 		if err != nil {
 			return err

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/seqdav/seqdav/aggregator/columns"
 	"github.com/seqdav/seqdav/aggregator/sqltree"
 	"github.com/seqdav/seqdav/codecs/table"
 )
@@ -12,7 +14,7 @@ import (
 // A Dialect is how an Engine's SQL is written.
 type Dialect struct {
 	Quote string            // around a name
-	Types map[string]string // by that of a column
+	Types map[string]string // by that of a column, unless it is a decimal
 	// Inline, if set, keeps a table of the WITH clause from being computed apart from its users.
 	Inline string
 }
@@ -22,16 +24,36 @@ func (d Dialect) Name(name string) string {
 	return d.Quote + strings.ReplaceAll(name, d.Quote, d.Quote+d.Quote) + d.Quote
 }
 
+// TypeOf returns a column's type in SQL.
+func (d Dialect) TypeOf(column table.Column) string {
+	if column.Type == table.Decimal {
+		return fmt.Sprintf("DECIMAL(%d, %d)", table.DecimalDigits, column.Scale())
+	}
+	return d.Types[column.Type]
+}
+
 // Select returns the SELECT of columns. For a position whose value is empty, it selects NULL.
 func (d Dialect) Select(columns []table.Column, value func(position int) string) string {
 	items := make([]string, len(columns))
 	for i, column := range columns {
 		if items[i] = value(i); items[i] == "" {
-			items[i] = "CAST(NULL AS " + d.Types[column.Type] + ")"
+			items[i] = "CAST(NULL AS " + d.TypeOf(column) + ")"
 		}
 		items[i] += " AS " + d.Name(column.Name)
 	}
 	return "SELECT " + strings.Join(items, ", ")
+}
+
+// Field returns one of a Parquet file's columns, or nothing for the position -1.
+// A decimal gets the places of its table's column, since a union would round to the fewest.
+func (d Dialect) Field(stored []table.Column, position int, column table.Column) string {
+	switch {
+	case position < 0:
+		return ""
+	case column.Places > 0 && (stored[position].Type == table.Decimal || stored[position].Type == table.Int):
+		return fmt.Sprintf("CAST(%s AS %s)", columns.FieldName(position), d.TypeOf(column))
+	}
+	return columns.FieldName(position)
 }
 
 // Nothing returns a query that has columns and no rows.

@@ -35,7 +35,7 @@ type Kind string
 const (
 	Log    Kind = "log"    // it may have header lines and comments
 	Lookup Kind = "lookup" // its first line is a header, which gave the Format its columns
-	Report Kind = "report" // our own output, which is rows and nothing else
+	Report Kind = "report" // our own output, which is exact rows and nothing else
 	// Segment is rows that have been parsed already, and that package columns reads.
 	Segment Kind = "segment"
 )

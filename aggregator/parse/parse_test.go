@@ -36,7 +36,7 @@ func TestValuesConvertExactlyOrNotAtAll(t *testing.T) {
 		{table.Timestamp, "2026-02-30 05:00:00", bad}, {table.Timestamp, "02/03/2026 05:00", bad},
 	} {
 		var v Value
-		err := newConverter(&Format{Kind: Log, Zone: berlin}, c.columnType)(&v, []byte(c.field))
+		err := newConverter(&Format{Kind: Log, Zone: berlin}, table.Column{Type: c.columnType})(&v, []byte(c.field))
 		got := fmt.Sprint(v.Int)
 		switch {
 		case err != nil:

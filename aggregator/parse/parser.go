@@ -43,7 +43,7 @@ func newParser(f *Format, name string) *parser {
 	p := &parser{Format: f, layout: newLayout(f, name), timeIndex: -1, clock: new(clock), null: cmp.Or(f.NullText, nullTexts[f.Syntax])}
 	p.row.Values, p.had = make([]Value, len(f.Columns)), make([]bool, len(p.fields))
 	for i, c := range f.Columns {
-		p.columns = append(p.columns, column{convert: newConverter(f, c.Type), isText: c.Type == table.Text})
+		p.columns = append(p.columns, column{convert: newConverter(f, c), isText: c.Type == table.Text})
 		if c.Name != f.Time {
 			continue
 		}

@@ -22,15 +22,15 @@ type Value struct {
 	// microseconds. Both count from 1970 on the clock of the Format's Zone.
 	Int   int64
 	Float float64
-	// Bytes holds a Text, or a Decimal times 10⁹ as 16 bytes of two's complement, high byte first.
+	// Bytes holds a Text, or a Decimal times 10 to the power of its Scale as 16 bytes of two's complement, high byte first.
 	Bytes []byte
 }
 
 // A converter sets v from a field that is not empty.
 type converter func(v *Value, field []byte) error
 
-func newConverter(f *Format, columnType string) converter {
-	switch columnType {
+func newConverter(f *Format, column table.Column) converter {
+	switch column.Type {
 	case table.Timestamp:
 		return newClock(f).convert
 	case table.Date:
@@ -43,9 +43,12 @@ func newConverter(f *Format, columnType string) converter {
 		}
 		return withMark(f.DecimalMark, convertFloat)
 	case table.Decimal:
-		return withMark(f.DecimalMark, func(v *Value, field []byte) error { return convertDecimal(v, field, f.Kind == Log) })
+		return withMark(f.DecimalMark, func(v *Value, field []byte) error { return convertDecimal(v, field, column.Scale(), f.Kind == Log) })
 	case table.Bool:
 		return convertBool
+	}
+	if f.Kind == Report {
+		return func(v *Value, field []byte) error { return convertText(v, []byte(table.Unescape(string(field)))) }
 	}
 	return convertText
 }
@@ -144,14 +147,14 @@ func convertFloat(v *Value, field []byte) error {
 var twoTo128 = new(big.Int).Lsh(big.NewInt(1), 128)
 
 // convertDecimal rounds a log's, since a program that computes with doubles writes 0.30000000000000004.
-func convertDecimal(v *Value, field []byte, mayRound bool) error {
-	if n, ok := plainScaled(field, table.DecimalScale); ok {
+func convertDecimal(v *Value, field []byte, scale int, mayRound bool) error {
+	if n, ok := plainScaled(field, scale); ok {
 		v.Bytes = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(v.Bytes[:0], uint64(n>>63)), uint64(n))
 		return nil
 	}
-	n, isExact := scaled(field, table.DecimalScale)
+	n, isExact := scaled(field, scale)
 	if n == nil || !isExact && !mayRound {
-		return fmt.Errorf("is not a number with at most %d digits before the point and %d after it", table.DecimalDigits-table.DecimalScale, table.DecimalScale)
+		return fmt.Errorf("is not a number with at most %d digits before the point and %d after it", table.DecimalDigits-scale, scale)
 	}
 	if n.Sign() < 0 {
 		n.Add(n, twoTo128)
@@ -191,6 +194,6 @@ func scaled(field []byte, scale int) (_ *big.Int, isExact bool) {
 
 // Fits returns a function that reports whether a column of some type takes a field.
 func (f *Format) Fits(columnType string) func(field string) bool {
-	convert := newConverter(f, columnType)
+	convert := newConverter(f, table.Column{Type: columnType})
 	return func(field string) bool { return convert(new(Value), []byte(field)) == nil }
 }

@@ -160,6 +160,9 @@ func (p *Partition) output() table.Checksum {
 	shape := append(make([]byte, 0, 256), p.Dir...)
 	for _, column := range p.Current.Columns {
 		shape = append(append(append(append(shape, '\t'), column.Name...), '\t'), column.Type...)
+		if column.Places > 0 {
+			shape = append(shape, byte(column.Places))
+		}
 	}
 	return p.Current.Output.Plus(table.Checksum{Digest: table.HashRow(shape)})
 }
@@ -280,7 +283,7 @@ func (j *judge) build(p *Partition, reason string, rowsWait bool) {
 		}
 		task.Definition, merging, windows, p.Next = built.Definition, earlier.Merging, built.Windows, j.outdated(p)
 	}
-	if p.see(j.Facts, windows); windows != nil || len(j.Dataset.From) > 1 {
+	if p.see(j.Facts, windows); windows != nil || len(j.Dataset.From) > 1 || built != nil && built.Format == 1 { // which kept no exact rows
 		merging = engine.Unmergeable
 	}
 	if blocker := p.findUpstream((*Partition).blocks); blocker != nil { // its window has grown

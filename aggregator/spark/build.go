@@ -168,8 +168,10 @@ func (b *build) describe(ctx context.Context) error {
 	if err == nil {
 		b.columns, err = reportColumns(fields)
 	}
-	for _, field := range fields {
-		b.kinds = append(b.kinds, field.Kind)
+	for i, column := range b.columns {
+		if b.kinds = append(b.kinds, fields[i].Kind); column.Type == table.Text {
+			b.kinds[i] = table.Text
+		}
 	}
 	b.ordering = orderingOf(b.query, b.columns)
 	return err
@@ -235,7 +237,7 @@ func (b *build) compute(ctx context.Context, partitions []int, rows string) erro
 	for i, column := range b.columns {
 		text := "CAST(" + columns.FieldName(i) + " AS STRING)"
 		if column.Type == table.Text {
-			text = "regexp_replace(" + text + `, r'\r\n|[\t\n\r]', ' ')`
+			text = "concat('=', replace(replace(replace(replace(" + text + `, r'\', r'\\'), chr(9), r'\t'), chr(10), r'\n'), chr(13), r'\r'))`
 		}
 		line += ", coalesce(" + text + ", '')"
 	}

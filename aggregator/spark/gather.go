@@ -77,17 +77,14 @@ func (t *input) take(file string, r worker.Receipt) {
 func addRows(ctx context.Context, c *client, t *input, folder string, stored []table.Column) error {
 	var schema []string
 	for i, column := range stored {
-		schema = append(schema, columns.FieldName(i)+" "+dialect.Types[column.Type])
+		schema = append(schema, columns.FieldName(i)+" "+dialect.TypeOf(column))
 	}
 	view, used := c.newName("rows"), t.used
 	t.rows += " UNION ALL " + dialect.Select(withCuts(used, len(t.cuts)), func(i int) string {
 		if i >= len(used) {
 			return columns.FieldName(len(stored) - len(t.cuts) + i - len(used))
 		}
-		if at := table.IndexName(table.Names(stored), used[i].Name); at >= 0 {
-			return columns.FieldName(at)
-		}
-		return ""
+		return dialect.Field(stored, table.Index(stored, used[i].Name), used[i])
 	}) + " FROM " + view
 	location, _ := c.Locate(folder) // as its job was
 	return c.session.CreateView(ctx, view, connect.Source{Format: "parquet", Schema: strings.Join(schema, ", "), Paths: []string{location}})

@@ -26,7 +26,7 @@ func (o Options) DefineTable(database string, dataset *spec.Dataset, stored []*c
 	}
 	var fields, partitions []string
 	for _, column := range all {
-		hiveType := dialect.Types[column.Type]
+		hiveType := dialect.TypeOf(column)
 		if column.Type == table.Timestamp {
 			hiveType = "TIMESTAMP"
 		}

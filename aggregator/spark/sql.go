@@ -17,7 +17,7 @@ import (
 var (
 	dialect = engine.Dialect{Quote: "`", Types: map[string]string{
 		table.Timestamp: "TIMESTAMP_LTZ", table.Date: "DATE", table.Text: "STRING", table.Int: "BIGINT",
-		table.Float: "DOUBLE", table.Decimal: "DECIMAL(38, 9)", table.Bool: "BOOLEAN",
+		table.Float: "DOUBLE", table.Bool: "BOOLEAN",
 	}}
 	// reportTypes are by the Kind of a connect.Field.
 	reportTypes = map[string]string{
@@ -84,7 +84,7 @@ func reportColumns(fields []connect.Field) (columns []table.Column, _ error) {
 		if reportTypes[field.Kind] == "" {
 			return nil, &engine.SQLError{Message: fmt.Sprintf("a report cannot hold the %s in the column %s: cast it to string", field.Kind, field.Name)}
 		}
-		columns = append(columns, table.Column{Name: table.OneField(field.Name), Type: reportTypes[field.Kind]})
+		columns = append(columns, table.NewColumn(field.Name, reportTypes[field.Kind], field.Scale))
 	}
 	return columns, nil
 }

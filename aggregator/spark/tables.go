@@ -155,7 +155,7 @@ func (t *input) where(cut int, condition string) engine.View {
 		if slices.Contains(t.used, t.columns[i]) {
 			return dialect.Name(t.columns[i].Name)
 		}
-		return "CAST(raise_error('name each column that the SQL uses') AS " + dialect.Types[t.columns[i].Type] + ")"
+		return "CAST(raise_error('name each column that the SQL uses') AS " + dialect.TypeOf(t.columns[i]) + ")"
 	})
 	rows := t.rows
 	if t.repeats != nil {
@@ -171,6 +171,9 @@ func (t *input) checkTypes(f columns.File) error {
 		at := table.IndexName(table.Names(f.Format.Columns), now.Name)
 		if at >= 0 && f.Format.Columns[at].Type != now.Type && (!isExact(now) || !isExact(f.Format.Columns[at])) {
 			return fmt.Errorf("%s has %s as %s, which is now %s: rebuild it, or use the engine duckdb", f.Name, now.Name, f.Format.Columns[at].Type, now.Type)
+		}
+		if at >= 0 && f.Format.Columns[at].Places > now.Places {
+			return fmt.Errorf("%s has %s with more decimal places than now: rebuild it, or use the engine duckdb", f.Name, now.Name)
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@
 package table
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -31,6 +32,27 @@ const (
 type Column struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
+	// Places is set for a Decimal that has more than DecimalScale, as a product can.
+	Places int `json:"places,omitempty"`
+}
+
+// NewColumn takes the scale of a decimal in SQL, or zero.
+func NewColumn(name, columnType string, scale int) Column {
+	if scale <= DecimalScale {
+		scale = 0
+	}
+	return Column{OneField(name), columnType, scale}
+}
+
+// Scale returns the number of a Decimal's places.
+func (c Column) Scale() int { return max(c.Places, DecimalScale) }
+
+// String is part of digests that manifests hold.
+func (c Column) String() string {
+	if c.Places > 0 {
+		return fmt.Sprintf("{%s %s %d}", c.Name, c.Type, c.Places)
+	}
+	return "{" + c.Name + " " + c.Type + "}"
 }
 
 // Is reports whether the column has that name. It ignores letter case, as SQL does.

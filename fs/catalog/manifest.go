@@ -32,6 +32,7 @@ const (
 
 	manifestFile = view.SuccessFile
 	statusFile   = "_STATUS"
+	exactDir     = "_exact" // which Hadoop takes for hidden
 )
 
 // Contains reports whether name is Dir or lies in it. It ignores letter case, as some stores do.
@@ -58,8 +59,10 @@ type Revision struct {
 	Definition string         `json:"definition"`
 	Columns    []table.Column `json:"columns"`
 	Parts      []Part         `json:"parts"`
-	Input      table.Checksum `json:"input"`
-	Output     table.Checksum `json:"output"`
+	// Exact has a twin in exactDir for each of the Parts whose text is not its exact rows.
+	Exact  []Part         `json:"exact,omitempty"`
+	Input  table.Checksum `json:"input"`
+	Output table.Checksum `json:"output"`
 	// Lost is the rows that it was built without, on request, because they were gone.
 	Lost table.Checksum `json:"lost,omitzero"`
 	// Windows are those of its inputs that have one, by name.
@@ -97,8 +100,24 @@ type Input struct {
 	Log      uint64 `json:"log,string,omitempty"`
 }
 
+// ExactParts returns the files that have its exact rows. Their names are from the revision's folder on.
+func (r *Revision) ExactParts() []Part {
+	parts := slices.Clone(r.Parts)
+	for _, twin := range r.Exact {
+		if at := slices.IndexFunc(parts, func(part Part) bool { return part.Name == twin.Name }); at >= 0 {
+			parts[at] = twin.inExactDir()
+		}
+	}
+	return parts
+}
+
+func (p Part) inExactDir() Part {
+	p.Name = path.Join(exactDir, p.Name)
+	return p
+}
+
 func (r *Revision) valid(partition string, number int) bool {
-	for _, part := range r.Parts {
+	for _, part := range slices.Concat(r.Parts, r.Exact) {
 		if part.Name != path.Base(part.Name) || fs.IsReserved(part.Name) || part.TextSize < 0 {
 			return false
 		}

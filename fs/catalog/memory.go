@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	memoryFormat = "partitions 6"
+	memoryFormat = "partitions 7"
 	// spotChecks is about how many of a dataset's partitions each walk looks into
 	// anyway. That finds damage inside a revision's folder, which no date shows.
 	spotChecks = 32

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/seqdav/seqdav/codecs/seqfile"
 	"github.com/seqdav/seqdav/codecs/table"
 	"github.com/seqdav/seqdav/fs"
 )
@@ -24,8 +23,8 @@ type Draft struct {
 	number    int
 	output    table.Checksum
 
-	mu    sync.Mutex
-	parts []Part
+	mu           sync.Mutex
+	parts, exact []Part
 }
 
 // NewDraft begins the next revision of a partition.
@@ -46,17 +45,63 @@ func (c *Catalog) NewDraft(ctx context.Context, p *Partition) (*Draft, error) {
 
 // WriteFile stores a part of any kind. It is safe for concurrent use.
 func (d *Draft) WriteFile(ctx context.Context, name string, fill func(io.Writer) error) error {
-	return d.write(ctx, &Part{Name: name}, fill)
+	return d.write(ctx, Part{Name: name}, fill)
 }
 
-func (d *Draft) write(ctx context.Context, part *Part, fill func(io.Writer) error) error {
-	hash := crc32.New(castagnoli)
-	info, err := fs.Save(ctx, d.catalog.store, d.path(part.Name), func(w io.Writer) error { return fill(io.MultiWriter(w, hash)) })
-	part.Size, part.CRC32C = info.Size, hash.Sum32()
+func (d *Draft) write(ctx context.Context, part Part, fill func(io.Writer) error) error {
+	file, err := d.create(ctx, part.Name)
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	if err := fill(file); err != nil {
+		return err
+	}
+	return d.commit(file, part)
+}
+
+// A partFile is a part that is being stored.
+type partFile struct {
+	fs.Writer
+	crc32c uint32
+}
+
+func (f *partFile) Write(p []byte) (int, error) {
+	f.crc32c = crc32.Update(f.crc32c, castagnoli, p)
+	return f.Writer.Write(p)
+}
+
+func (d *Draft) create(ctx context.Context, name string) (*partFile, error) {
+	if err := d.makeFolderOf(ctx, name); err != nil {
+		return nil, err
+	}
+	w, err := d.catalog.store.Create(ctx, d.path(name))
+	return &partFile{Writer: w}, err
+}
+
+func (d *Draft) makeFolderOf(ctx context.Context, name string) error {
+	if path.Dir(name) != exactDir {
+		return nil
+	}
+	return fs.MkdirAll(ctx, d.catalog.store, d.path(exactDir))
+}
+
+func (d *Draft) commit(file *partFile, part Part) error {
+	info, err := file.Commit()
+	part.Size, part.CRC32C = info.Size, file.crc32c
+	d.add(part)
+	return err
+}
+
+func (d *Draft) add(part Part) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.parts = append(d.parts, *part)
-	return err
+	if dir, name := path.Split(part.Name); dir == "" {
+		d.parts = append(d.parts, part)
+	} else {
+		part.Name = name
+		d.exact = append(d.exact, part)
+	}
 }
 
 func (d *Draft) path(file string) string {
@@ -65,38 +110,27 @@ func (d *Draft) path(file string) string {
 
 func (d *Draft) nextPartName() string { return fmt.Sprintf("part-%05d.txt.seq", len(d.parts)) }
 
-// WritePart stores the rows, without line feeds, that produce passes to add.
-func (d *Draft) WritePart(ctx context.Context, codec string, produce func(add func(row []byte) error) error) error {
-	part := &Part{Name: d.nextPartName()}
-	return d.write(ctx, part, func(w io.Writer) error {
-		rows, err := NewPartWriter(w, seqfile.WriterOptions{Codec: codec})
-		if err == nil {
-			err = produce(rows.Add)
-		}
-		if err != nil {
-			return err
-		}
-		d.output.Add(rows.Checksum)
-		part.TextSize = rows.TextSize
-		return rows.Close()
-	})
-}
-
 // A StagedPart has been stored by another program. Its Name is a whole, temporary one.
 type StagedPart struct {
 	Part
-	Checksum table.Checksum
+	Checksum table.Checksum // of the exact rows, so it is zero if it has a twin
+	IsTwin   bool           // of the part before it
 }
 
 // Adopt moves parts into the revision.
 func (d *Draft) Adopt(ctx context.Context, parts []StagedPart) error {
 	for _, staged := range parts {
 		part := staged.Part
-		part.Name = d.nextPartName()
+		if part.Name = d.nextPartName(); staged.IsTwin {
+			part.Name = d.parts[len(d.parts)-1].inExactDir().Name
+		}
+		if err := d.makeFolderOf(ctx, part.Name); err != nil {
+			return err
+		}
 		if err := d.catalog.store.Rename(ctx, staged.Name, d.path(part.Name)); err != nil {
 			return err
 		}
-		d.parts = append(d.parts, part)
+		d.add(part)
 		d.output.Add(staged.Checksum)
 	}
 	return nil
@@ -104,7 +138,7 @@ func (d *Draft) Adopt(ctx context.Context, parts []StagedPart) error {
 
 // Unpublished returns the partition as it will be once the draft, which has these columns, is published.
 func (d *Draft) Unpublished(columns []table.Column) *Partition {
-	return &Partition{Dir: d.partition.Dir, Current: &Revision{Number: d.number, Columns: columns, Parts: d.parts, Output: d.output}}
+	return &Partition{Dir: d.partition.Dir, Current: &Revision{Number: d.number, Columns: columns, Parts: d.parts, Exact: d.exact, Output: d.output}}
 }
 
 // Publish makes the draft its partition's current revision. It fills in what the
@@ -115,7 +149,7 @@ func (d *Draft) Publish(ctx context.Context, m Manifest) error {
 		return err // another run may have the lock by now
 	}
 	slices.SortFunc(d.parts, func(a, b Part) int { return strings.Compare(a.Name, b.Name) })
-	m.Format, m.Number, m.Parts, m.Output, m.Input = Format, d.number, d.parts, d.output, Total(m.Inputs)
+	m.Format, m.Number, m.Parts, m.Exact, m.Output, m.Input = Format, d.number, d.parts, d.exact, d.output, Total(m.Inputs)
 	m.Published = fs.Latest(m.Published, time.Now().UTC())
 	p := d.partition
 	// If this fails it may yet have been written, so it is not for Prune to remove.

@@ -37,9 +37,13 @@ func (c *Catalog) Republish(ctx context.Context, p *Partition, kept *Revision, h
 		return err
 	}
 	draft, err := c.NewDraft(ctx, p)
-	for _, part := range kept.Parts {
+	parts := slices.Clone(kept.Parts)
+	for _, twin := range kept.Exact {
+		parts = append(parts, twin.inExactDir())
+	}
+	for _, part := range parts {
 		if err == nil {
-			err = draft.write(ctx, &part, func(w io.Writer) error { return c.copyPart(ctx, w, old, part) })
+			err = draft.write(ctx, part, func(w io.Writer) error { return c.copyPart(ctx, w, old, part) })
 		}
 	}
 	if err != nil {

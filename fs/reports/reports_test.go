@@ -40,7 +40,7 @@ func (f *fixture) partition(period string) *catalog.Partition {
 func (f *fixture) publish(period, header string, rows ...string) {
 	draft, err := f.catalog.NewDraft(f.t.Context(), f.partition(period))
 	check(f.t, err)
-	check(f.t, draft.WritePart(f.t.Context(), "", func(add func([]byte) error) error {
+	check(f.t, draft.WriteRows(f.t.Context(), "", func(add func([]byte) error) error {
 		for _, row := range rows {
 			check(f.t, add([]byte(row)))
 		}

@@ -400,8 +400,9 @@ components:
             properties:
               name: {type: string}
               type: {type: string, enum: [timestamp, date, text, int, float, decimal, bool]}
+              places: {type: integer, description: Of a decimal that has over nine}
         warnings: {type: array, items: {type: string}, description: "Up to ten of the logs that are quarantined, and so not counted"}
         rows:
           type: array
-          description: Each value is written as in a report, so that no digit is lost. What comes before the rows, each row, and the end are on lines of their own.
+          description: Each value is written as in a report, so that no digit is lost, but a text is exact. What comes before the rows, each row, and the end are on lines of their own.
           items: {type: array, items: {type: string, nullable: true}}

@@ -101,7 +101,7 @@ func jsonSink(out *bufio.Writer, warnings *[]string) engine.Sink {
 			values = values[:0]
 			for field := range strings.SplitSeq(string(row), "\t") {
 				if values = append(values, nil); field != "" {
-					values[len(values)-1] = &field
+					values[len(values)-1] = new(table.Unescape(field))
 				}
 			}
 			encoded, _ := json.Marshal(values) // strings always can be

@@ -55,7 +55,10 @@ func (s *Session) CreateView(ctx context.Context, name string, source Source) er
 }
 
 // A Field is a column of a result. Its Kind is the protocol's name for its type, such as long or timestamp_ntz.
-type Field struct{ Name, Kind string }
+type Field struct {
+	Name, Kind string
+	Scale      int // of a decimal
+}
 
 // Describe returns the columns of a query without running it.
 func (s *Session) Describe(ctx context.Context, sql string) (fields []Field, _ error) {
@@ -63,7 +66,7 @@ func (s *Session) Describe(ctx context.Context, sql string) (fields []Field, _ e
 		for _, field := range response.child("schema", "schema", "struct").children("fields") {
 			dataType := field.child("data_type")
 			kind := dataType.WhichOneof(dataType.Descriptor().Oneofs().ByName("kind"))
-			fields = append(fields, Field{field.get("name").String(), string(kind.Name())})
+			fields = append(fields, Field{field.get("name").String(), string(kind.Name()), int(dataType.child("decimal").get("scale").Int())})
 		}
 	})
 	return fields, err

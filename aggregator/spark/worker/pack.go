@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/seqdav/seqdav/codecs/seqfile"
 	"github.com/seqdav/seqdav/codecs/table"
@@ -18,7 +19,8 @@ import (
 type Pack struct {
 	Codec   string
 	Periods []string
-	Kinds   []string // Spark's type of each field
+	// Kinds has Spark's type of each field, or table.Text. A text comes after =, with backslashes for its tabs and line breaks.
+	Kinds []string
 }
 
 func (k *Pack) run(in *bufio.Reader, p *printer) error {
@@ -29,14 +31,15 @@ func (k *Pack) run(in *bufio.Reader, p *printer) error {
 	for lines.Scan() {
 		task, rest, _ := bytes.Cut(lines.Bytes(), []byte("\t"))
 		period, fields, _ := bytes.Cut(rest, []byte("\t"))
-		if string(period) != part.period || part.file.Len() >= fileSize {
-			if err := part.next(task, period, k.Codec); err != nil {
-				return err
-			}
+		group, err := strconv.Atoi(string(period))
+		if err == nil {
+			row, err = k.appendFields(append(row[:0], k.Periods[group]...), fields)
 		}
-		var err error
-		if row, err = k.appendFields(append(row[:0], k.Periods[part.receipt.Group]...), fields); err == nil {
-			err = part.rows.Add(row)
+		if err == nil && (part.files == nil || group != part.receipt.Group || part.files[0].content.Len() >= fileSize || table.HasEscapes(row) && len(part.files) == 1) {
+			err = part.next(task, group, k.Codec, table.HasEscapes(row))
+		}
+		if err == nil {
+			err = part.add(row)
 		}
 		if err != nil {
 			return err
@@ -48,7 +51,9 @@ func (k *Pack) run(in *bufio.Reader, p *printer) error {
 	return part.flush()
 }
 
-// appendFields turns what Spark casts numbers to into the text of a report.
+var unescape = strings.NewReplacer(`\\`, `\`, `\t`, "\t", `\n`, "\n", `\r`, "\r").Replace
+
+// appendFields turns what Spark casts values to into an exact row.
 func (k *Pack) appendFields(row, fields []byte) ([]byte, error) {
 	if bytes.Count(fields, []byte("\t")) != len(k.Kinds)-1 {
 		return nil, fmt.Errorf("a row does not have %d fields: %.200q", len(k.Kinds), fields)
@@ -58,6 +63,8 @@ func (k *Pack) appendFields(row, fields []byte) ([]byte, error) {
 		field, fields, _ = bytes.Cut(fields, []byte("\t"))
 		switch row = append(row, '\t'); {
 		case len(field) == 0:
+		case kind == table.Text:
+			row = table.AppendExact(row, unescape(string(field[1:])))
 		case kind == "double" || kind == "float":
 			bits := 64
 			if kind == "float" {
@@ -80,34 +87,53 @@ func (k *Pack) appendFields(row, fields []byte) ([]byte, error) {
 // A part is the one that a worker is filling.
 type part struct {
 	*printer
-	period  string
 	receipt Receipt
-	rows    *catalog.PartWriter // nil before the first
-	file    bytes.Buffer
+	files   []*partFile // its text, and then any twin
 	count   int64
 }
 
-func (p *part) next(task, period []byte, codec string) error {
+type partFile struct {
+	content bytes.Buffer
+	rows    *catalog.PartWriter
+}
+
+func (p *part) next(task []byte, group int, codec string, hasTwin bool) error {
 	if err := p.flush(); err != nil {
 		return err
 	}
-	p.period, p.count, p.receipt = string(period), p.count+1, Receipt{Dir: rand.Text()}
-	_, err := fmt.Sscan(string(task)+" "+p.period, &p.receipt.Order, &p.receipt.Group)
-	if p.receipt.Order = p.receipt.Order<<32 + p.count; err == nil {
-		p.rows, err = catalog.NewPartWriter(&p.file, seqfile.WriterOptions{Codec: codec, Padded: true})
+	number, err := strconv.ParseInt(string(task), 10, 32)
+	if p.receipt, p.files = (Receipt{Group: group, Order: number << 32}), []*partFile{{}}; hasTwin {
+		p.files = append(p.files, new(partFile))
+	}
+	for i := 0; i < len(p.files) && err == nil; i++ {
+		p.files[i].rows, err = catalog.NewPartWriter(&p.files[i].content, seqfile.WriterOptions{Codec: codec, Padded: true})
+	}
+	return err
+}
+
+func (p *part) add(row []byte) error {
+	err := p.files[0].rows.Add(table.Flatten(row))
+	if err == nil && len(p.files) > 1 {
+		err = p.files[1].rows.Add(row)
 	}
 	return err
 }
 
 func (p *part) flush() error {
-	if p.rows == nil {
-		return nil
+	for i, file := range p.files {
+		if err := file.rows.Close(); err != nil {
+			return err
+		}
+		p.count++
+		receipt := Receipt{Dir: rand.Text(), Group: p.receipt.Group, Order: p.receipt.Order + p.count, Part: &catalog.StagedPart{IsTwin: i > 0, Part: catalog.Part{
+			Size: int64(file.content.Len()), CRC32C: catalog.CRC32C(file.content.Bytes()), TextSize: file.rows.TextSize,
+		}}}
+		if i == len(p.files)-1 {
+			receipt.Part.Checksum = file.rows.Checksum
+		}
+		if err := p.print(receipt, &file.content); err != nil {
+			return err
+		}
 	}
-	if err := p.rows.Close(); err != nil {
-		return err
-	}
-	p.receipt.Part = &catalog.StagedPart{Checksum: p.rows.Checksum, Part: catalog.Part{
-		Size: int64(p.file.Len()), CRC32C: catalog.CRC32C(p.file.Bytes()), TextSize: p.rows.TextSize,
-	}}
-	return p.print(p.receipt, &p.file)
+	return nil
 }

@@ -29,7 +29,7 @@ import (
 )
 
 // Version is the same in programs that can work together.
-const Version = "worker 2, " + columns.Format
+const Version = "worker 3, " + columns.Format
 
 // fileSize is about the most that a worker prints on one line. Spark holds several copies of it.
 const fileSize = 16 << 20

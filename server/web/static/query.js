@@ -43,8 +43,8 @@ async function firstRows(sql, signal) {
 // download saves nothing until it has all.
 async function download(sql, signal, onProgress) {
   const result = resultOf(sql, signal), {columns, warnings} = (await result.next()).value;
-  const asText = rows => new Blob(rows.map(row => `${row.join('\t')}\n`));
-  const parts = [asText([columns.map(column => column.name.replace(/[\t\r\n]/g, ' '))])];
+  const asText = rows => new Blob(rows.map(row => `${row.map(value => value?.replace(/\r\n|[\t\r\n]/g, ' ')).join('\t')}\n`));
+  const parts = [asText([columns.map(column => column.name)])];
   let total = 0;
   for await (const batch of result) {
     parts.push(asText(batch));
