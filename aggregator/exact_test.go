@@ -36,6 +36,15 @@ func TestLaterStageSeesExactValues(t *testing.T) {
 	r.want("second.txt", "period names named letters total|01 00:00 5 5 13 0.000009136536|")
 }
 
+func TestLargeResultOfASmallInput(t *testing.T) {
+	r := newRig(t, strings.Split(exactValues, "  first:")[0]+"  wide: {from: ad, every: day, sql: 'select range as n from ad, range(300000) order by n desc'}")
+	r.put("logs/a", "2026-03-02 05:00,a,1\n")
+	r.run(1)
+	if text, err := r.read("wide.txt"); err != nil || strings.Count(text, "|") != 300001 || !strings.HasPrefix(text, "period n|02 00:00 299999|") || !strings.HasSuffix(text, " 1|02 00:00 0|") {
+		t.Errorf("got %d lines, %v", strings.Count(text, "|"), err)
+	}
+}
+
 func TestPartitionsWithOtherPlacesAreNotRounded(t *testing.T) {
 	r := newRig(t, exactValues)
 	r.put("logs/a", "2026-03-02 05:00,a,0.001234\n")

@@ -260,7 +260,7 @@ func TestPageQueries(t *testing.T) {
 	b.do(chromedp.Focus(chromedp.CSS("textarea")), chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(kb.ModifierCtrl)))
 	b.see(".problem", "nonsense")
 
-	many := fmt.Sprintf(`select range as "<i>n", null as nothing, $$%s]}é$$ as text from range(30000)`, hostile)
+	many := fmt.Sprintf(`select range as "<i>n", null as nothing, $$%s]}é$$ || chr(9) as text from range(30000)`, hostile)
 	b.set("textarea", many)
 	b.press("Run")
 	b.see("#result", "The first 500 rows", "<i>n\tnothing\ttext\n0\t\t"+hostile)

@@ -83,12 +83,9 @@ func (e *embedded) Describe(ctx context.Context, query *sqltree.Query, tables []
 
 // columnsOf asks for no rows, since SQL may fail on purpose when it has none to read.
 func columnsOf(ctx context.Context, db *database, sql string) ([]table.Column, error) {
-	result, err := db.compute(ctx, sql+" LIMIT 0", false)
-	if err != nil {
-		return nil, err
-	}
-	result.close()
-	return result.columns, nil
+	var empty result
+	err := empty.fetch(ctx, db, sql, 0)
+	return empty.columns, err
 }
 
 // buildsAtOnce is how many of a batch's builds are under way, so that some compute while others wait for the store.

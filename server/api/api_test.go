@@ -265,6 +265,9 @@ func TestQuery(t *testing.T) {
 	if got := r.do(http.StatusOK, http.MethodPost, Prefix+"/query", sql, "Accept", textType); got != "cost\tt\n9007199254740993\t\"<\n\t\"<\n" {
 		t.Errorf("got %q", got)
 	}
+	if got := r.do(http.StatusOK, http.MethodPost, Prefix+"/query", `{"sql": "select '', null, chr(9), 0.0000000001::decimal(18, 10)"}`); !strings.Contains(got, `["",null,"\t","0.0000000001"]`) {
+		t.Errorf("got %s", got)
+	}
 	r.do(http.StatusBadRequest, http.MethodPost, Prefix+"/query", `{"sql": "from glob('*')"}`)
 	r.do(http.StatusBadRequest, http.MethodPost, Prefix+"/query", `{"sql": "select error('no') from ad"}`)
 }
