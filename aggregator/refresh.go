@@ -148,16 +148,8 @@ func tidy(ctx context.Context, f *facts, all plans, hasNewDefinition, hasBuilt b
 		if opened.err != nil {
 			continue
 		}
-		needed := reachesOf(s, all, func(p *plan.Partition) bool { return p.IsBehind })
-		for d, dataset := range all {
-			if dataset.Err != nil && slices.Contains(d.Sources, s) {
-				needed = []table.Span{table.AllTime}
-			}
-			if window, hasWindow := d.Windows[s.Name]; hasWindow {
-				needed = append(needed, table.Span{From: window.Reach(dataset.Recent(s.Keep), d.Zone).From, To: table.AllTime.To})
-			}
-		}
-		before, err := opened.Version(), opened.Tidy(ctx, needed)
+		needed, useful := neededOf(s, all)
+		before, err := opened.Version(), opened.Tidy(ctx, needed, useful)
 		if err == nil {
 			err = opened.Commit(ctx)
 		}
@@ -177,6 +169,21 @@ func tidy(ctx context.Context, f *facts, all plans, hasNewDefinition, hasBuilt b
 		failures = errors.Join(failures, f.w.Catalog.Definitions().Prune(ctx, used, f.w.Now))
 	}
 	return failures
+}
+
+// neededOf returns the times of a source's rows that the next builds need, and those that a late row would need for a window.
+func neededOf(s *spec.Source, all plans) (needed, useful []table.Span) {
+	needed = reachesOf(s, all, func(p *plan.Partition) bool { return p.IsBehind })
+	for d, dataset := range all {
+		if dataset.Err != nil && slices.Contains(d.Sources, s) {
+			return []table.Span{table.AllTime}, nil
+		}
+		if window, hasWindow := d.Windows[s.Name]; hasWindow {
+			needed = append(needed, table.Span{From: window.Reach(dataset.Recent(0), d.Zone).From, To: table.AllTime.To})
+			useful = append(useful, table.Span{From: window.Reach(dataset.Recent(s.Keep), d.Zone).From, To: table.AllTime.To})
+		}
+	}
+	return needed, useful
 }
 
 func usedDefinitions(f *facts, all plans) (used map[string]bool, known bool) {

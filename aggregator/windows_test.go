@@ -140,6 +140,24 @@ func TestWindowKeepsItsRowsAndIsNeverBuiltShort(t *testing.T) {
 	r.want("ever/2026/03/09.txt", "period n|09 00:00 15|")
 }
 
+func TestExpiredLogKeepsOnlyTheRowsThatTheNewestWindowNeeds(t *testing.T) {
+	r := newRig(t, "rules: [{path: logs/**, expire_after: 1d}]"+rolling)
+	for _, day := range []string{"01", "08", "09"} {
+		r.put("logs/a/"+day, rows(day+" 05:00 "+day))
+	}
+	r.run(17)
+	r.remove("logs/a")
+	r.run(0)
+	r.wantQuery("select n from a order by n", "n|8|9|")
+}
+
+func TestWorkbookSeesAWindow(t *testing.T) {
+	r := newRig(t, rolling+`
+workbooks: {book: {from: {daily: {lookback: 1d}}, every: day, sheets: [{name: S, sql: "select if(sum(n) = 3 or period_start() < '2026-03-02', 1, error('short')) as ok from daily"}]}}`)
+	r.put("logs/a/1", rows("01 05:00 1", "02 05:00 2"))
+	r.run(8)
+}
+
 func TestOldPartitionKeepsItsWindow(t *testing.T) {
 	r := newRig(t, twoSources+"  w: {from: {a: {lookback: 1d}}, every: day, restate: 1d, sql: select sum(n) as n from a}")
 	r.put("logs/a/1", rows("01 05:00 1", "02 05:00 2", "03 05:00 4", "04 05:00 8", "05 05:00 16"))

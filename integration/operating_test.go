@@ -124,6 +124,7 @@ func TestCheckNamesEachFaultAndLeavesNothing(t *testing.T) {
 	wantAll(t, runCheck(t, 1, "--config", configFile(t, "root: %s\nlisten: nowhere\ntls: {cert: a, key: b}\nmounts: [{path: m, root: none}]", root)),
 		"FAILED   the address", "FAILED   the certificate", "ok       the store "+root, "not an existing folder", "3 of the checks failed")
 	wantAll(t, runCheck(t, 1, "--config", configFile(t, "root: %s%s", root, strings.Replace(dailyCost, "sum(cost)", "sum(price)", 1))), "FAILED   the engines", "price")
+	wantAll(t, runCheck(t, 0, "--config", configFile(t, "root: %s%s", root, strings.Replace(dailyCost, "sum(cost)", "sum(cost * random())", 1))), "warning  daily uses random()")
 	wantAll(t, runCheck(t, 1, "--config", configFile(t, "mounts: [{path: /, root: %s, read_only: true}]%s", root, dailyCost)), "FAILED   writing reports")
 }
 

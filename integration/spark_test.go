@@ -284,7 +284,7 @@ func testMovesBetweenEngines(t *testing.T, spark *sparkServer, store *cluster) {
 }
 
 func testTableInSpark(t *testing.T, spark *sparkServer, store *cluster) {
-	const datasets = costSource + `datasets: {by-hour: {from: ad, every: hour, sql: "select cost, nullif(cost, 2) * 1.5 as more, 'a b' as tag, ts, cost > 1 from ad"}}`
+	const datasets = costSource + `datasets: {by-hour: {from: ad, every: hour, sql: "select cost, nullif(cost, 2) * 1.5 as more, concat('a', chr(9), 'b') as tag, ts, cost > 1 from ad"}}`
 	s := newTwins(t, store, "", datasets).spark
 	s.put("logs/a.log", "2026-03-02 05:00:00.5\t1\n2026-03-02 06:00:00\t2\n")
 	s.wantRun(true)

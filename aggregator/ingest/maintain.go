@@ -14,8 +14,8 @@ import (
 )
 
 // Tidy removes the segments that are past the source's keep, or whose logs have expired, and merges small ones.
-// It spares the rows of the times that are needed, such as those that wait for a build.
-func (s *Source) Tidy(ctx context.Context, needed []table.Span) error {
+// It spares the rows of the times that are needed, such as those that wait for a build. Those of the times that are useful it spares from the keep alone.
+func (s *Source) Tidy(ctx context.Context, needed, useful []table.Span) error {
 	now, anyOld := s.env.Now.UnixNano(), len(s.env.Rules) > 0
 	isOld := func(segment *ledger.Segment) bool { return segment == nil || now-segment.Read >= int64(s.Keep) }
 	for segment := range s.ledger.Segments.All {
@@ -23,7 +23,7 @@ func (s *Source) Tidy(ctx context.Context, needed []table.Span) error {
 	}
 	if anyOld {
 		s.segments.expire(func(log *ledger.Log, e ledger.Extent) bool {
-			return (isOld(s.ledger.Segments.Get(e.Segment)) || s.hasExpired(log)) && !touches(e, needed)
+			return (isOld(s.ledger.Segments.Get(e.Segment)) && !touches(e, useful) || s.hasExpired(log)) && !touches(e, needed)
 		})
 	}
 	if err := s.segments.prune(ctx); err != nil {

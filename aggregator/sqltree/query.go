@@ -130,6 +130,20 @@ func (q *Query) HasWindowOrderedBy(column string) (found bool) {
 	return found
 }
 
+// Volatile returns a function that the Query calls, and whose result differs from one run to the next.
+func (q *Query) Volatile() (name string) {
+	var before Node
+	Walk(q.nodes, func(n Node) {
+		if n.Is("current_date", "current_timestamp", "localtimestamp") {
+			name = n.Text
+		} else if n.Kind == Group && before.Is("now", "today", "random", "rand", "uuid", "gen_random_uuid") {
+			name = before.Text + "()"
+		}
+		before = n
+	})
+	return name
+}
+
 // WithPeriodFrom returns the SQL with a column of a table in place of each call of period_start and period_end.
 func (q *Query) WithPeriodFrom(table string) string {
 	var edits []Edit

@@ -49,3 +49,24 @@ func FuzzAnalyse(f *testing.F) {
 		}
 	})
 }
+
+func TestCalls(t *testing.T) {
+	for sql, want := range map[string]string{
+		"select NOW() - ts": "NOW()", "from t where ts < current_date": "current_date", "select now, 'random()', (1) -- today()": "",
+	} {
+		if got := Analyse(sql).Volatile(); got != want {
+			t.Errorf("%s: got %q", sql, got)
+		}
+	}
+	if got := Analyse("select period_start( ), period_end, 'period_end()'").WithPeriodFrom("p"); got != "select (SELECT max(period_start) FROM p), period_end, 'period_end()'" {
+		t.Errorf("got %s", got)
+	}
+	for sql, want := range map[string]bool{
+		"select sum(n) over (partition by a order by d.period desc rows 2 preceding)": true, "select lag(n) over w from d window w as (order by period)": true,
+		"select rank() over (order by period, n)": false, "from (from d order by period)": false,
+	} {
+		if Analyse(sql).HasWindowOrderedBy("period") != want {
+			t.Errorf("%s: want %t", sql, want)
+		}
+	}
+}

@@ -86,5 +86,12 @@ func (r *Report) Datasets(ctx context.Context, c config.Config, tree fs.Store, d
 			r.warn(fmt.Sprintf("the SQL that uses the lookup %s cannot be checked or run until its file is there: %v", name, err))
 		}
 	}
+	for _, d := range datasets.Spec().Datasets {
+		for _, q := range d.Queries {
+			if name := q.Volatile(); name != "" {
+				r.warn(fmt.Sprintf("%s uses %s, so its figures change at each rebuild. For a partition's own time, use period_start() or period_end()", d.Name, name))
+			}
+		}
+	}
 	r.judge("the engines and the SQL", errors.Join(datasets.Check(ctx), datasets.Reach(ctx)))
 }
