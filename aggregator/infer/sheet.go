@@ -149,23 +149,21 @@ func readNamed(format parse.Format, named [][]string, text string) *sheet {
 	return s
 }
 
-// readDelimited takes the separator that gives the most rows the same number of fields, and then the most fields.
+// readDelimited takes the separator that gives the most rows the same number of fields. Of equals, it takes the one that is least likely in a text.
 func readDelimited(lines []string) *sheet {
 	s := &sheet{format: logFormat(parse.TSV), sparse: map[string]bool{}}
-	var best [][]string
-	for _, separator := range "\t;,|" {
-		rows := evenRows(lines, separator)
-		isBetter := len(rows) > 0 && (len(best) == 0 || len(rows[0]) > 1 && 2*len(rows) > len(lines) &&
-			(len(best[0]) == 1 || len(rows) > len(best) || len(rows) == len(best) && separator == '|' && len(rows[0]) > len(best[0])))
-		if !isBetter {
-			continue
+	best := evenRows(lines, '\t')
+	s.separator = '\t'
+	for _, separator := range "|;," {
+		if rows := evenRows(lines, separator); fit(rows, len(lines)) > fit(best, len(lines)) {
+			best, s.separator = rows, separator
 		}
-		best, s.separator, s.format.Syntax, s.format.Separator = rows, separator, parse.CSV, ""
-		if separator == '|' {
-			s.format.Separator = "|"
-		} else if separator == '\t' && !isMostly(lines, func(line string) bool { return strings.HasPrefix(line, `"`) }) {
-			s.format.Syntax = parse.TSV
-		}
+	}
+	if s.separator != '\t' || isMostly(lines, func(line string) bool { return strings.HasPrefix(line, `"`) }) {
+		s.format.Syntax = parse.CSV
+	}
+	if s.separator == '|' { // a run finds the others itself
+		s.format.Separator = "|"
 	}
 	if len(best) == 0 {
 		return s
@@ -191,6 +189,14 @@ func readDelimited(lines []string) *sheet {
 		}
 	}
 	return s
+}
+
+// fit counts the rows, unless they are few of the lines or have only one field.
+func fit(rows [][]string, lines int) int {
+	if 2*len(rows) <= lines || len(rows[0]) == 1 {
+		return 0
+	}
+	return len(rows)
 }
 
 // evenRows returns those that have the usual number of fields.

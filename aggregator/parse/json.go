@@ -233,3 +233,30 @@ func jsonText(value []byte) ([]byte, error) {
 	err := json.Unmarshal(value, &text)
 	return []byte(text), err
 }
+
+// deepestField is how many objects JSONFields looks into.
+const deepestField = 8
+
+// JSONFields returns the names of a line's fields, in their order. An object is no field, but what is in it is.
+func JSONFields(line []byte) []string { return appendJSONFields(nil, line, "", 0) }
+
+func appendJSONFields(names []string, object []byte, path string, depth int) []string {
+	members := json.NewDecoder(bytes.NewReader(object))
+	if token, _ := members.Token(); token != json.Delim('{') {
+		return names
+	}
+	for members.More() {
+		var value json.RawMessage
+		token, _ := members.Token()
+		key, isKey := token.(string)
+		switch {
+		case !isKey || members.Decode(&value) != nil:
+			return names
+		case value[0] == '{' && depth < deepestField:
+			names = appendJSONFields(names, value, path+key+".", depth+1)
+		default:
+			names = append(names, path+key)
+		}
+	}
+	return names
+}

@@ -1,10 +1,11 @@
 package parse
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/seqdav/seqdav/codecs/table"
 )
 
 // Missing is a field that no row of a log has.
@@ -24,7 +25,59 @@ func (m Missing) Hint() string {
 // mostHints bounds the work on a wide log that fits none of its columns.
 const mostHints = 10
 
-// findMissing takes the fields that are, and returns the others that the log has when it is asked.
+// noTime names the nearest key only at the start of a log, since that is slow.
+func (p *parser) noTime(rec *record) error {
+	field := p.parts[p.timeIndex][0]
+	if p.value(rec.fields, field) != nil {
+		return fmt.Errorf("%s is empty", p.Time)
+	}
+	missing := Missing{Field: p.fields[field]}
+	if p.rows < mostHints {
+		missing.Nearest = nearest(missing.Field, p.otherFields(rec.text))
+	}
+	return fmt.Errorf("it has no field %s%s", missing.Field, missing.Hint())
+}
+
+// otherFields returns those that the file has, as far as some of its lines show, and that no column takes.
+func (p *parser) otherFields(lines ...[]byte) []string {
+	names := slices.Clone(p.header)
+	switch p.Syntax {
+	case Combined:
+		names = combinedFields
+	case Regex:
+		names = p.pattern.SubexpNames()
+	case JSONL:
+		for _, line := range lines {
+			names = append(names, JSONFields(line)...)
+		}
+	}
+	return p.unused(names)
+}
+
+// missing returns the required fields that no row has had, from a Position on or before it.
+func (p *parser) missing(from Position) []Missing {
+	for i, c := range p.Columns {
+		if parts := p.parts[i]; p.Syntax == W3C && c.Type == table.Timestamp && p.had[parts[0]] {
+			p.had[p.byName[p.FieldsOf(c.Name)[0]]] = true // it may have been joined from others
+		}
+	}
+	if from.Offset > 0 && (p.rows == 0 || len(from.Missing) == 0) {
+		return from.Missing
+	}
+	before := map[string]bool{}
+	for _, m := range from.Missing {
+		before[m.Field] = true
+	}
+	var fields []string
+	for i, field := range p.fields {
+		if !p.had[i] && p.required[field] && (from.Offset == 0 || before[field]) {
+			fields = append(fields, field)
+		}
+	}
+	return findMissing(fields, func() []string { return p.otherFields(p.samples...) })
+}
+
+// findMissing gives each of some fields the nearest of the others, which it asks for only if need be.
 func findMissing(fields []string, others func() []string) (missing []Missing) {
 	if len(fields) == 0 {
 		return nil
@@ -69,31 +122,4 @@ func editDistance(a, b string) int {
 		}
 	}
 	return row[len(b)]
-}
-
-// deepestField is how many objects JSONFields looks into.
-const deepestField = 8
-
-// JSONFields returns the names of a line's fields, in their order. An object is no field, but what is in it is.
-func JSONFields(line []byte) []string { return appendJSONFields(nil, line, "", 0) }
-
-func appendJSONFields(names []string, object []byte, path string, depth int) []string {
-	members := json.NewDecoder(bytes.NewReader(object))
-	if token, _ := members.Token(); token != json.Delim('{') {
-		return names
-	}
-	for members.More() {
-		var value json.RawMessage
-		token, _ := members.Token()
-		key, isKey := token.(string)
-		switch {
-		case !isKey || members.Decode(&value) != nil:
-			return names
-		case value[0] == '{' && depth < deepestField:
-			names = appendJSONFields(names, value, path+key+".", depth+1)
-		default:
-			names = append(names, path+key)
-		}
-	}
-	return names
 }

@@ -229,58 +229,6 @@ func (p *parser) join(i int, record [][]byte) ([]byte, error) {
 	return c.joined, nil
 }
 
-// noTime names the nearest key only at the start of a log, since that is slow.
-func (p *parser) noTime(rec *record) error {
-	field := p.parts[p.timeIndex][0]
-	if p.value(rec.fields, field) != nil {
-		return fmt.Errorf("%s is empty", p.Time)
-	}
-	missing := Missing{Field: p.fields[field]}
-	if p.rows < mostHints {
-		missing.Nearest = nearest(missing.Field, p.otherFields(rec.text))
-	}
-	return fmt.Errorf("it has no field %s%s", missing.Field, missing.Hint())
-}
-
-// otherFields returns those that the file has, as far as some of its lines show, and that no column takes.
-func (p *parser) otherFields(lines ...[]byte) []string {
-	names := slices.Clone(p.header)
-	switch p.Syntax {
-	case Combined:
-		names = combinedFields
-	case Regex:
-		names = p.pattern.SubexpNames()
-	case JSONL:
-		for _, line := range lines {
-			names = append(names, JSONFields(line)...)
-		}
-	}
-	return p.unused(names)
-}
-
-// missing returns the required fields that no row has had, from a Position on or before it.
-func (p *parser) missing(from Position) []Missing {
-	for i, c := range p.Columns {
-		if parts := p.parts[i]; p.Syntax == W3C && c.Type == table.Timestamp && p.had[parts[0]] {
-			p.had[p.byName[p.FieldsOf(c.Name)[0]]] = true // it may have been joined from others
-		}
-	}
-	if from.Offset > 0 && (p.rows == 0 || len(from.Missing) == 0) {
-		return from.Missing
-	}
-	before := map[string]bool{}
-	for _, m := range from.Missing {
-		before[m.Field] = true
-	}
-	var fields []string
-	for i, field := range p.fields {
-		if !p.had[i] && p.required[field] && (from.Offset == 0 || before[field]) {
-			fields = append(fields, field)
-		}
-	}
-	return findMissing(fields, func() []string { return p.otherFields(p.samples...) })
-}
-
 func (p *parser) setTime(value int64) error {
 	p.row.Time, p.row.IsDate = Micros(value, p.Columns[p.timeIndex].Type), p.clock.isDate
 	if p.row.Time < earliest || p.row.Time >= latest {
