@@ -179,6 +179,16 @@ func TestRowThatMovesToAnotherSourceIsAChange(t *testing.T) {
 	r.want("w/2026.txt", "period n since until|2026-01-01 00:00 0 2026-01-01 2027-01-01|")
 }
 
+func TestInputsInAnotherOrderHaveTheSameRows(t *testing.T) {
+	r := newRig(t, twoSources+"  w: {from: [a, b], every: day, close_after: 1d, sql: select sum(n) as n from a}")
+	r.put("logs/a/1", rows("01 05:00 1"))
+	r.put("logs/b/1", rows("01 05:00 2"))
+	r.run(1)
+	r.edit("[a, b]", "[b, a]")
+	r.run(0)
+	r.wantStates("w", "outdated")
+}
+
 func TestReportThatIsGoneShrinksNothing(t *testing.T) {
 	r := newRig(t, strings.Replace(twoSources, "time: ts", "time: ts, keep: 0s", 1)+`
   daily: {from: a, every: day, sql: select sum(n) as n from a}

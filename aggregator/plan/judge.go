@@ -227,10 +227,10 @@ func (j *judge) judge(p *Partition) {
 func (j *judge) change(p *Partition, total table.Checksum) string {
 	var logs []string
 	for i, rows := range p.sources {
-		isOld := slices.ContainsFunc(p.Current.Ledgers, func(v catalog.LedgerVersion) bool {
+		isCounted := slices.ContainsFunc(p.Current.Ledgers, func(v catalog.LedgerVersion) bool {
 			return v.ID == j.Sources[i].Ledger.ID && v.Sequence >= rows.sequence
 		})
-		if rows.latest != "" && (!isOld || len(j.Dataset.From) == 1) {
+		if rows.latest != "" && (!isCounted || len(j.Dataset.From) == 1) {
 			logs = append(logs, rows.latest)
 		}
 	}
@@ -283,7 +283,7 @@ func (j *judge) build(p *Partition, reason string, rowsWait bool) {
 		}
 		task.Definition, merging, windows, p.Next = built.Definition, earlier.Merging, built.Windows, j.outdated(p)
 	}
-	if p.see(j.Facts, windows); windows != nil || len(j.Dataset.From) > 1 || built != nil && built.Format == 1 { // which kept no exact rows
+	if p.see(j.Facts, windows); windows != nil || len(j.Dataset.From) > 1 {
 		merging = engine.Unmergeable
 	}
 	if blocker := p.findUpstream((*Partition).blocks); blocker != nil { // its window has grown
@@ -298,7 +298,8 @@ func (j *judge) build(p *Partition, reason string, rowsWait bool) {
 	}
 	switch lost, lostLog := p.lost(); {
 	case lost.Rows == 0, built != nil && lost == built.Lost, j.rebuilds(p) && j.Request.AcceptLoss:
-		if task.Lost = lost; built == nil || lost != built.Lost || built.Input.Rows < mergeFactor*max(total.Rows-built.Input.Rows-lost.Rows, built.Output.Rows) {
+		// Format 1 kept no exact rows, so a full build is better where there can be one.
+		if task.Lost = lost; built == nil || built.Format == 1 || lost != built.Lost || built.Input.Rows < mergeFactor*max(total.Rows-built.Input.Rows-lost.Rows, built.Output.Rows) {
 			task.Merging = engine.Unmergeable
 		}
 	case task.Merging == engine.NeedsResult && !j.Sources[0].IsTable: // a table's new files may be in place of the lost ones

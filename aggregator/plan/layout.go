@@ -50,13 +50,14 @@ func layOut(f Facts, isBlind bool) (partitions []*Partition, misfit error) {
 		return added[period.From]
 	}
 	for i, source := range f.Sources {
+		salt := saltOf(source, f.Sources)
 		next = 0
 		for _, slot := range source.Slots {
 			p := at(slot.Start)
 			if p.sources == nil {
 				p.sources = make([]periodRows, len(f.Sources))
 			}
-			p.sources[i].add(slot, i)
+			p.sources[i].add(slot, salt)
 		}
 	}
 	for _, upstream := range f.Upstream {
@@ -88,10 +89,20 @@ func layOut(f Facts, isBlind bool) (partitions []*Partition, misfit error) {
 	return partitions, nil
 }
 
-// add takes the source's position among the inputs, so that a row in one does not have the checksum of that row in another.
-func (r *periodRows) add(slot Slot, position int) {
-	slot.All.Digest *= uint64(2*position + 1)
-	slot.Lost.Digest *= uint64(2*position + 1)
+// saltOf keeps a row of one source from having the checksum of that row in another. It is odd, and one for a dataset's only source.
+func saltOf(source *Source, all []*Source) uint64 {
+	salt := uint64(1)
+	for _, other := range all {
+		if other.Name < source.Name {
+			salt += 2
+		}
+	}
+	return salt
+}
+
+func (r *periodRows) add(slot Slot, salt uint64) {
+	slot.All.Digest *= salt
+	slot.Lost.Digest *= salt
 	r.hasBadRows = r.hasBadRows || slot.HasBadRows
 	r.all.Add(slot.All)
 	r.lost.Add(slot.Lost)
@@ -148,8 +159,9 @@ func (p *Partition) see(f Facts, windows map[string]table.Window) {
 	}
 	p.Windows, p.sources, p.Upstream = windows, make([]periodRows, len(f.Sources)), nil
 	for i, source := range f.Sources {
+		salt := saltOf(source, f.Sources)
 		for _, slot := range source.in(p.Reach(source.Name, f.Dataset.Zone)) {
-			p.sources[i].add(slot, i)
+			p.sources[i].add(slot, salt)
 		}
 	}
 	for _, upstream := range f.Upstream {
