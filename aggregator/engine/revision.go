@@ -22,6 +22,9 @@ func (t *Table) AddRevision(ctx context.Context, p *catalog.Partition, check Par
 	// A report's times have no offset, so the zone is of no account.
 	format := &parse.Format{Kind: parse.Report, Syntax: parse.TSV, Columns: p.Current.Columns, Zone: time.UTC}
 	for _, column := range p.Current.Columns {
+		if column.Places == 0 {
+			continue
+		}
 		if at := table.Index(t.Columns, column.Name); at >= 0 && t.Columns[at].Type == table.Decimal && column.Places > t.Columns[at].Places {
 			t.Columns = slices.Clone(t.Columns)
 			t.Columns[at].Places = column.Places

@@ -51,8 +51,9 @@ func (s *sheet) add(other *sheet) bool {
 func distinct(names []string) []string {
 	seen := map[string]bool{"": true}
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		defer func() { seen[name] = true }()
-		return seen[name]
+		isRepeat := seen[name]
+		seen[name] = true
+		return isRepeat
 	})
 }
 

@@ -20,7 +20,9 @@ type Fault struct {
 func (f Fault) Error() string { return f.message }
 
 // Faults returns those of all of a source's files, in order.
-func Faults(s *Source) (faults []Fault) {
+func Faults(s *Source) []Fault { return faultsOf(s, absentFields(s.ledger, s.format)) }
+
+func faultsOf(s *Source, absentFields []absentField) (faults []Fault) {
 	l := s.ledger
 	for file := range l.Files.All {
 		if file.Quarantine == nil {
@@ -46,7 +48,7 @@ func Faults(s *Source) (faults []Fault) {
 			faults = append(faults, Fault{plan.Gap{Reason: reason, Spans: spansOf(log), Unknown: true}, log.Name, reason})
 		}
 	}
-	for _, absent := range absentFields(l, s.format) {
+	for _, absent := range absentFields {
 		message := fmt.Sprintf("no row of any log of %s has the field %s%s. Correct the column or its from, or name it in optional", s.Name, absent.Field, absent.Hint())
 		faults = append(faults, Fault{File: absent.log, message: message})
 	}

@@ -38,7 +38,8 @@ type piece struct {
 
 // IndexRows returns those that the source has now.
 func IndexRows(s *Source) *Rows {
-	r := &Rows{source: s, pieces: map[int64][]piece{}, kept: map[uint64]bool{}, Faults: Faults(s), Misfits: misfitsOf(s)}
+	r := &Rows{source: s, pieces: map[int64][]piece{}, kept: map[uint64]bool{}, Misfits: misfitsOf(s)}
+	r.Faults = faultsOf(s, r.Misfits.absent)
 	for segment := range s.ledger.Segments.All {
 		r.kept[segment.File.ID] = s.segments.holds(ledger.Extent{Segment: segment.File.ID})
 	}

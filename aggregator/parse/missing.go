@@ -68,25 +68,18 @@ func (p *parser) missing(from Position) []Missing {
 	for _, m := range from.Missing {
 		before[m.Field] = true
 	}
-	var fields []string
+	var missing []Missing
 	for i, field := range p.fields {
 		if !p.had[i] && p.required[field] && (from.Offset == 0 || before[field]) {
-			fields = append(fields, field)
+			missing = append(missing, Missing{Field: field})
 		}
 	}
-	return findMissing(fields, func() []string { return p.otherFields(p.samples...) })
-}
-
-// findMissing gives each of some fields the nearest of the others, which it asks for only if need be.
-func findMissing(fields []string, others func() []string) (missing []Missing) {
-	if len(fields) == 0 {
+	if missing == nil {
 		return nil
 	}
-	known := others()
-	for i, field := range fields {
-		if missing = append(missing, Missing{Field: field}); i < mostHints {
-			missing[i].Nearest = nearest(field, known)
-		}
+	others := p.otherFields(p.samples...)
+	for i := range min(len(missing), mostHints) {
+		missing[i].Nearest = nearest(missing[i].Field, others)
 	}
 	return missing
 }
